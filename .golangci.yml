@@ -1,0 +1,59 @@
+version: "2"
+
+run:
+  build-tags: [gms_pure_go]
+  timeout: 15m
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, misspell, revive, unconvert, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+        - name: var-naming
+        - name: indent-error-flow
+        - name: receiver-naming
+    depguard:
+      # Imports point one way: cmd, integration, sql, engine, then functions, catalog and storage.
+      rules:
+        pebble:
+          files: ["!**/storage/**", "!$test"]
+          deny:
+            - { pkg: github.com/cockroachdb/pebble, desc: only storage touches Pebble }
+        sql:
+          files: ["**/sql/**", "!$test"]
+          deny:
+            - { pkg: github.com/sequentdb/sequent/integration, desc: imports point down }
+            - { pkg: github.com/twmb/franz-go, desc: sql reaches Kafka through an interface }
+        below-sql:
+          files: ["**/engine/**", "**/functions/**", "**/catalog/**", "**/storage/**"]
+          deny:
+            - { pkg: github.com/sequentdb/sequent/integration, desc: imports point down }
+            - { pkg: github.com/sequentdb/sequent/sql, desc: imports point down }
+            - { pkg: github.com/dolthub, desc: the engine is handed a compiler }
+            - { pkg: github.com/twmb/franz-go, desc: Kafka belongs to integration }
+        below-engine:
+          files: ["**/functions/**", "**/catalog/**", "**/storage/**"]
+          deny:
+            - { pkg: github.com/sequentdb/sequent/engine, desc: imports point down }
+        storage:
+          files: ["**/storage/**"]
+          deny:
+            - { pkg: github.com/sequentdb/sequent/catalog, desc: storage knows no definitions }
+            - { pkg: github.com/sequentdb/sequent/functions, desc: storage knows no expressions }
+        pure:
+          files: ["**/functions/**", "**/catalog/**", "**/engine/sequence/**", "**/engine/temporal/**", "**/engine/machine/**"]
+          deny:
+            - { pkg: github.com/sequentdb/sequent/storage$, desc: these do no I/O }

@@ -1,0 +1,119 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The ways in which an edit is refused.
+var (
+	ErrExists   = errors.New("already exists")
+	ErrNotFound = errors.New("does not exist")
+	ErrInUse    = errors.New("is in use")
+)
+
+// Edit builds the next catalog. Its own Catalog shows the changes so far.
+type Edit struct {
+	*Catalog
+	now     int64
+	changed map[ID]bool
+}
+
+// Edit starts a change made at the time now. The catalog itself stays as it is.
+func (c *Catalog) Edit(now int64) *Edit {
+	next := &Catalog{byID: maps.Clone(c.byID), byName: maps.Clone(c.byName), header: c.header}
+	return &Edit{Catalog: next, now: now, changed: map[ID]bool{}}
+}
+
+// Create gives a definition its id and adds it. The caller does not change it afterwards.
+func (e *Edit) Create(d Definition) error {
+	object := d.Base()
+	if taken := e.byName[nameOfDefinition(d)]; taken != nil {
+		return fmt.Errorf("%s %w", Describe(taken), ErrExists)
+	}
+	if _, isDatabase := d.(*Database); !isDatabase {
+		database := Find[*Database](e.Catalog, "", object.Database)
+		if database == nil {
+			return fmt.Errorf("database `%s` %w", object.Database, ErrNotFound)
+		}
+		object.Database = database.Name
+	}
+	e.header.LastID++
+	object.ID, object.Created = e.header.LastID, e.now
+	return e.put(d)
+}
+
+// Replace puts a definition in the place of the one with its id. The name may differ.
+func (e *Edit) Replace(d Definition) error {
+	old := e.byID[d.Base().ID]
+	if old == nil {
+		return fmt.Errorf("%s %w", Describe(d), ErrNotFound)
+	}
+	if taken := e.byName[nameOfDefinition(d)]; taken != nil && taken != old {
+		return fmt.Errorf("%s %w", Describe(taken), ErrExists)
+	}
+	delete(e.byName, nameOfDefinition(old))
+	return e.put(d)
+}
+
+func (e *Edit) put(d Definition) error {
+	for _, id := range d.Needs() {
+		if e.byID[id] == nil {
+			return fmt.Errorf("something that %s needs %w any more", Describe(d), ErrNotFound)
+		}
+	}
+	e.byID[d.Base().ID], e.byName[nameOfDefinition(d)] = d, d
+	e.changed[d.Base().ID] = true
+	return nil
+}
+
+// Drop removes a definition, and with a database all that is in it. It is
+// refused while anything else needs what it would remove.
+func (e *Edit) Drop(d Definition) error {
+	current := e.byID[d.Base().ID]
+	if current == nil {
+		return fmt.Errorf("%s %w", Describe(d), ErrNotFound)
+	}
+	doomed := []Definition{current}
+	if _, isDatabase := current.(*Database); isDatabase {
+		doomed = append(doomed, In[Definition](e.Catalog, current.Base().Name)...)
+	}
+	for _, victim := range doomed {
+		users := slices.DeleteFunc(e.Dependents(victim.Base().ID), func(user Definition) bool {
+			return slices.Contains(doomed, user)
+		})
+		if len(users) > 0 {
+			return InUse(victim, users)
+		}
+	}
+	for _, victim := range doomed {
+		delete(e.byID, victim.Base().ID)
+		delete(e.byName, nameOfDefinition(victim))
+		e.changed[victim.Base().ID] = true
+	}
+	return nil
+}
+
+// SetUsers stores the accounts and their grants.
+func (e *Edit) SetUsers(users []byte) { e.header.Users = users }
+
+// Changed returns the ids of what was created, replaced or dropped, in order.
+func (e *Edit) Changed() []ID { return slices.Sorted(maps.Keys(e.changed)) }
+
+// InUse returns the error for changing a definition that others need.
+func InUse(d Definition, users []Definition) error {
+	names := make([]string, len(users))
+	for i, user := range users {
+		names[i] = Describe(user)
+		if other := user.Base().Database; other != d.Base().Database {
+			names[i] += " in database `" + other + "`"
+		}
+	}
+	return fmt.Errorf("%s %w by %s; drop that first", Describe(d), ErrInUse, strings.Join(names, ", "))
+}
+
+// Describe names a definition in a message, such as "stream `quotes`".
+func Describe(d Definition) string { return d.Kind() + " `" + d.Base().Name + "`" }

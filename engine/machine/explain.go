@@ -1,0 +1,77 @@
+package machine
+
+import "github.com/sequentdb/sequent/storage/column"
+
+// Topic is what a Question asks about.
+type Topic uint8
+
+// The topics, each answered in its own field of Answer.
+const (
+	Funnel Topic = iota // EXPLAIN ANALYZE
+	Miss                // EXPLAIN MISS
+	Starts              // EVALUATE; conditions only
+	Bands               // each part's truth over time; conditions only
+)
+
+// Question is something to find out about a run besides its matches.
+type Question struct {
+	Topic Topic
+	// Event is the event that Miss asks about, or one of the key that Bands asks about.
+	Event column.Position
+	// From and To bound the time that Bands covers. Starts asks at the end of the
+	// instant To, and is given no later event.
+	From, To int64
+}
+
+// Explainer is a machine that watches itself work. It is given every event of
+// its inputs, unfiltered, and is never saved.
+type Explainer interface {
+	Machine
+	// Answer is called once, after the last Advance.
+	Answer() (Answer, error)
+}
+
+// Answer is an explainer's result.
+type Answer struct {
+	Funnel []FunnelRow
+	Miss   []MissRow
+	Starts []Start
+	Bands  []Band
+}
+
+// FunnelRow is one count of EXPLAIN ANALYZE.
+type FunnelRow struct {
+	// Step is the component or part as written, or "result".
+	Step string
+	// Measure says what is counted: "events seen", "reached", "lost to window", ...
+	Measure string
+	Count   int64
+	// Detail is the conjunct or other text that the measure is about, if any.
+	Detail string
+}
+
+// MissRow is one line of EXPLAIN MISS. The first is the verdict, with the step
+// "result" and the outcome "matched", "no match" or "still open".
+type MissRow struct {
+	Step    string
+	Outcome string
+	// At is the event concerned. Seq is 0 for a mere time, and Time is column.Never for neither.
+	At column.Position
+	// Explanation is a plain sentence.
+	Explanation string
+}
+
+// Start is one row of EVALUATE.
+type Start struct {
+	Key  []column.Value
+	Time int64
+}
+
+// Band is a stretch of time during which a part of a condition kept its truth.
+type Band struct {
+	// Index numbers the parts in the order written; 0 is the whole condition.
+	Index    int
+	Part     string
+	From, To int64
+	Holds    bool
+}

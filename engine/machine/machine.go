@@ -1,0 +1,100 @@
+// Package machine is the contract between the planner, the matchers and what
+// runs them.
+//
+// A matcher is a pure state machine: events and clock moves go in, matches come
+// out, and its state can be saved. It does no I/O, reads no wall clock and
+// starts no goroutine. Its matches depend only on the events pushed and on the
+// greatest clock given, not on how often Advance was called or on a Save and
+// Load in between. That is why a live pattern equals its backtest.
+package machine
+
+import (
+	"errors"
+
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// ErrBudget is the failure of a machine that needs more memory than it may have.
+var ErrBudget = errors.New("memory budget exceeded")
+
+// Machine finds the matches of one query. After an error it is not used again.
+type Machine interface {
+	// Push takes the next event, after doing what Advance(e.Time) does. Times
+	// never decrease. Event order is the order of the calls, since the matches of
+	// an inner pattern carry sequence numbers that repeat and go back. The event
+	// is only lent: a machine copies what it keeps.
+	Push(e *column.Event) error
+	// Advance ends every instant before clock, deciding what time alone decides
+	// and freeing what has expired. A clock no later than before does nothing.
+	Advance(clock int64) error
+	// Due returns a time such that Advance has nothing to do until its clock is
+	// later than that, or column.Never. Advance(c) leaves it at c or later.
+	Due() int64
+	// Stats is cheap enough to call after every batch.
+	Stats() Stats
+	// Save writes the state, starting with a number for its format.
+	Save(*column.Encoder)
+	// Load restores a new machine from what one with the same program saved.
+	Load(*column.Decoder) error
+}
+
+// Stats describes a machine's state.
+type Stats struct {
+	// Attempts counts the open attempts of a sequence, or the keys of a condition.
+	Attempts int64
+	Bytes    int64
+}
+
+// Env is what a machine may use.
+type Env struct {
+	// Emit takes each match, in match order. The match is only lent. An error
+	// comes back from the machine's method unchanged.
+	Emit func(*Match) error
+	// Budget is the most bytes of state, matches waiting for their turn included.
+	// Past it the machine fails with an error that wraps ErrBudget.
+	Budget int64
+	// Interrupted is polled during long work on one event. Its error stops the machine.
+	Interrupted func() error
+	// WithEvents asks for Match.Events.
+	WithEvents bool
+}
+
+// Match is one result of a query.
+type Match struct {
+	// Start and Time are match_start and match_time.
+	Start, Time int64
+	// Seq is the sequence number of the match's last event.
+	Seq uint64
+	// AtEnd tells that the end of the instant Time decided it, not an event.
+	AtEnd bool
+	// Values are the result columns after match_start and match_time.
+	Values []column.Value
+	// Events are the events bound, in order; for a condition, the key's latest.
+	Events []Bound
+}
+
+// Bound names one event of a match.
+type Bound struct {
+	Variable string
+	Input    int
+	Seq      uint64
+}
+
+// Program is a compiled query, from which machines are made. Its expressions
+// keep scratch memory, so only one of its machines runs at a time.
+type Program interface {
+	New(Env) Machine
+	// Explain returns a machine that also answers a question, or an error if the
+	// question has no meaning for this kind of query.
+	Explain(Env, Question) (Explainer, error)
+}
+
+// Deriver adds to each event of one input the values of the temporal and
+// rolling functions that are asked just after it. It sees the input's every event.
+type Deriver interface {
+	// Derive appends to e.Values. The event is only lent.
+	Derive(e *column.Event) error
+	Bytes() int64
+	Save(*column.Encoder)
+	Load(*column.Decoder) error
+}

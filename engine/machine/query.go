@@ -1,0 +1,49 @@
+package machine
+
+import (
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// Query is a program with the inputs that feed it. It serves one run at a time.
+type Query struct {
+	Program Program
+	// Inputs has one entry for each stream or pattern that the query names.
+	Inputs []Input
+	// Columns describes Match.Values.
+	Columns []catalog.Column
+	// Lookback is how long before its match_time an event can bear on a match,
+	// through inner patterns too, or column.Never if all history can.
+	Lookback int64
+}
+
+// Input is a stream or an inner pattern, as a query reads it.
+type Input struct {
+	// Object is the stream or pattern that was named.
+	Object catalog.Object
+	// Stream is set for a stream, and Inner for a pattern. A pattern that is
+	// reached along several paths has the same Inner in each.
+	Stream *catalog.Stream
+	Inner  *Query
+	// Columns says what Event.Values holds. For a stream it counts the declared
+	// columns. For a pattern 0 is match_start, 1 is match_time, and the rest are
+	// Match.Values.
+	Columns []int
+	// Filter, on a stream, is passed by every event that can bear on a match. The
+	// rest may or may not be pushed, so the program still checks all conditions.
+	Filter column.Filter
+	// NeedsFirst asks for the stream's first event even if Filter would drop it.
+	NeedsFirst bool
+	// NewDeriver, if set, adds values after those of Columns. Filter is then nil.
+	NewDeriver func() Deriver
+}
+
+// Compiler is what the engine needs from the SQL front.
+type Compiler interface {
+	// CompilePattern compiles a pattern's query against its streams as they were
+	// when it was defined. Each call returns a query of its own.
+	CompilePattern(*catalog.Catalog, *catalog.Pattern) (*Query, error)
+	// Canonical returns a function that maps values of the type to identical
+	// values exactly when SQL finds them equal. It is safe for concurrent use.
+	Canonical(column.Type) func(column.Value) column.Value
+}
