@@ -1,0 +1,133 @@
+package syntax
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Limits on one statement.
+const (
+	MaxNesting    = 200
+	MaxComponents = 64
+	MaxTokens     = 1 << 20
+	MaxNameLength = 64
+)
+
+// The errors for a statement past a limit, to be found with [errors.Is].
+var (
+	ErrTooDeep           = fmt.Errorf("the expression is nested more than %d levels deep", MaxNesting)
+	ErrTooManyComponents = fmt.Errorf("a sequence may have at most %d variables", MaxComponents)
+	ErrTooManyTokens     = fmt.Errorf("a statement may have at most %d tokens", MaxTokens)
+	ErrNameTooLong       = fmt.Errorf("a name may have at most %d characters", MaxNameLength)
+)
+
+// Pos is a place in a statement's text. The zero value is no place.
+type Pos struct {
+	text   string
+	Offset int // in bytes
+}
+
+// Position returns p, so that nodes need only embed it.
+func (p Pos) Position() Pos { return p }
+
+// LineColumn counts from 1, and columns in characters.
+func (p Pos) LineColumn() (line, column int) {
+	before := p.text[:p.Offset]
+	lineStart := strings.LastIndexByte(before, '\n') + 1
+	return strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[lineStart:]) + 1
+}
+
+// near is the start of the text at p.
+func (p Pos) near() string {
+	const length = 24
+	rest, _, _ := strings.Cut(p.text[p.Offset:], "\n")
+	return strings.TrimSpace(fmt.Sprintf("%.*s", length, rest))
+}
+
+// Errorf makes an error at p. The format may use %w.
+func (p Pos) Errorf(format string, args ...any) *Error {
+	err := &Error{Cause: fmt.Errorf(format, args...)}
+	if p.text != "" {
+		err.Line, err.Column = p.LineColumn()
+		err.Near = p.near()
+	}
+	return err
+}
+
+// Error is a mistake in a statement. It prints as
+//
+//	line 1, column 11, near "fial f)": unknown stream fial; did you mean fail?
+type Error struct {
+	Line, Column int    // 0 if the place is unknown
+	Near         string // empty at the end of the text
+	Cause        error
+	Hint         string
+}
+
+func (e *Error) Error() string {
+	text := e.Cause.Error()
+	if e.Hint != "" {
+		text += "; " + e.Hint
+	}
+	switch {
+	case e.Line == 0:
+		return text
+	case e.Near == "":
+		return fmt.Sprintf("line %d, column %d, at the end: %s", e.Line, e.Column, text)
+	default:
+		return fmt.Sprintf(`line %d, column %d, near "%s": %s`, e.Line, e.Column, e.Near, text)
+	}
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Hintf says what to do instead.
+func (e *Error) Hintf(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Suggest makes the candidate nearest to name the hint, if one is near enough to be a slip.
+func (e *Error) Suggest(name string, candidates []string) *Error {
+	if nearest := Nearest(name, candidates); nearest != "" {
+		e.Hint = "did you mean " + nearest + "?"
+	}
+	return e
+}
+
+// Nearest returns the candidate that name most likely misspells or abbreviates, or "".
+func Nearest(name string, candidates []string) string {
+	if len(name) > 4*MaxNameLength {
+		return ""
+	}
+	name = strings.ToLower(name)
+	best, bestDistance := "", min(len(name), 2+len(name)/8+min(len(name)/4, 1))
+	for _, candidate := range candidates {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(name, lower)
+		if min(len(name), len(lower)) >= 3 && (strings.Contains(lower, name) || strings.HasPrefix(name, lower)) {
+			distance = min(distance, 2)
+		}
+		if distance < bestDistance {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}
+
+// catch turns the parser's panic with an *Error into a result.
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case *Error:
+		*err = r
+	default:
+		panic(r)
+	}
+}
+
+var errUnbound = errors.New("this ? has no value")

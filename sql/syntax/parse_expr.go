@@ -1,0 +1,361 @@
+package syntax
+
+import (
+	"math"
+	"strings"
+)
+
+// place says where an expression stands, which decides the words that end it.
+type place uint8
+
+const (
+	inParens place = iota // only a comma or a closing bracket ends it
+	inClause
+	inReturn // AS ends it too
+)
+
+// operatorWords are the keywords after which an operand must come.
+var operatorWords = []string{
+	"AND", "OR", "XOR", "NOT", "BETWEEN", "LIKE", "REGEXP", "RLIKE", "IN", "IS", "DIV", "MOD", "CASE", "WHEN",
+	"THEN", "ELSE", "INTERVAL", "BINARY", "COLLATE", "DISTINCT", "AS", "FROM",
+}
+
+// endsOperand reports whether an operator can follow t. Only there can a new keyword begin a clause
+// or a phrase, which keeps such words usable as the names of columns.
+func endsOperand(t Token) bool {
+	if t.Kind == Symbol {
+		return t.Text == ")"
+	}
+	return !t.isAny(operatorWords...)
+}
+
+// precedence lists the logical operators from the loosest.
+var precedence = []Operator{AndThen, Or, Xor, And}
+
+func (p *parser) expr(where place) Expr {
+	if p.depth++; p.depth > MaxNesting {
+		panic(p.tok.Errorf("%w", ErrTooDeep))
+	}
+	e := p.logical(where, 0)
+	p.depth--
+	return e
+}
+
+func (p *parser) logical(where place, level int) Expr {
+	if level == len(precedence) {
+		return p.phrases(where)
+	}
+	operands := []Expr{p.logical(where, level+1)}
+	for p.operator() == precedence[level] {
+		if p.next(); precedence[level] == AndThen {
+			p.next()
+		}
+		operands = append(operands, p.logical(where, level+1))
+	}
+	if len(operands) == 1 {
+		return operands[0]
+	}
+	return &Logical{operands[0].Position(), precedence[level], operands}
+}
+
+func (p *parser) operator() Operator {
+	switch {
+	case p.at("AND THEN"):
+		return AndThen
+	case p.tok.isAny("AND", "&&"):
+		return And
+	case p.tok.isAny("OR", "||"):
+		return Or
+	case p.tok.Is("XOR"):
+		return Xor
+	}
+	return ""
+}
+
+// phrases reads an operand of AND, and the phrase after it, if any.
+func (p *parser) phrases(where place) Expr {
+	e := p.fragment(where)
+	if !p.atPhrase() {
+		return e
+	}
+	t := &Temporal{Pos: e.Position(), Arg: e}
+	switch {
+	case p.begin("ON LAST"):
+		t.Func = OnLast
+		if !p.accept("TICK") {
+			p.expect("EVENT")
+		}
+	case p.accept("NEVER"):
+		t.Func = Never
+	case p.accept("AT LEAST ONCE"):
+		t.Func = AtLeastOnce
+	case p.accept("AT LEAST"):
+		p.amountPhrase(t)
+	default:
+		p.accept("ALWAYS")
+		t.Func = Always
+	}
+	if t.Func != OnLast {
+		p.expect("DURING")
+		p.accept("LAST")
+		t.Period = *p.duration()
+	}
+	if p.atPhrase() {
+		panic(p.tok.Errorf("a phrase cannot follow another").Hintf("join the two with AND, and repeat the predicate"))
+	}
+	return t
+}
+
+func (p *parser) atPhrase() bool {
+	return p.tok.isAny("DURING", "ALWAYS", "NEVER", "ON") || p.at("AT LEAST")
+}
+
+func (p *parser) amountPhrase(t *Temporal) {
+	pos := p.tok.Pos
+	t.Amount, _ = p.number("ONCE or a number").Float64()
+	switch {
+	case p.accept("TIMES") || p.tok.Is("TIME") && p.accept("TIME"):
+		t.Func = AtLeastTimes
+	case p.begin("PERCENT OF THE TIME"):
+		t.Func = AtLeastPercent
+	default:
+		panic(p.unexpected())
+	}
+	checkAmount(t, pos)
+}
+
+func checkAmount(t *Temporal, pos Pos) {
+	if t.Func == AtLeastPercent && t.Amount > 100 {
+		panic(pos.Errorf("a percentage must be from 0 to 100"))
+	}
+	if t.Func == AtLeastTimes && (t.Amount < 1 || t.Amount > math.MaxInt32 || t.Amount != math.Trunc(t.Amount)) {
+		panic(pos.Errorf("the number of times must be a whole number from 1 to %d", math.MaxInt32))
+	}
+}
+
+// fragment reads up to the next logical operator that belongs to no BETWEEN or CASE.
+func (p *parser) fragment(where place) Expr {
+	f := &Fragment{Pos: p.tok.Pos}
+	var cases, betweens int
+	for afterOperand := false; !endsStatement(p.tok) && !p.tok.isAny(",", ")", "]"); {
+		switch {
+		case p.tok.Is("CASE"):
+			if cases++; p.depth+cases > MaxNesting {
+				panic(p.tok.Errorf("%w", ErrTooDeep))
+			}
+		case cases > 0:
+			if afterOperand && p.tok.Is("END") {
+				cases--
+			}
+		case p.tok.Is("BETWEEN"):
+			betweens++
+		case betweens > 0 && p.tok.Is("AND"):
+			betweens--
+		case p.endsFragment(where, afterOperand):
+			return p.finish(f)
+		}
+		part := p.part(afterOperand)
+		t, isToken := part.(Token)
+		afterOperand = !isToken || endsOperand(t)
+		f.Parts = append(f.Parts, part)
+	}
+	if cases > 0 {
+		panic(p.expected("END to close the CASE"))
+	}
+	return p.finish(f)
+}
+
+func (p *parser) endsFragment(where place, afterOperand bool) bool {
+	switch {
+	case p.operator() != "", afterOperand && p.atPhrase():
+		return true
+	case where == inParens:
+		return false
+	case where == inReturn && p.tok.Is("AS"):
+		return true
+	case afterOperand:
+		return p.tok.isAny(clauseWords...)
+	}
+	// Where an operand is due, only what cannot be a column's name ends the expression.
+	return p.tok.isAny("WHERE", "WHEN", "RETURN", "FROM", "LIMIT") ||
+		p.tok.Is("WITHIN") && p.peek(1).Kind == Number
+}
+
+func (p *parser) finish(f *Fragment) Expr {
+	if len(f.Parts) == 0 {
+		panic(p.expected("an expression"))
+	}
+	if t, ok := f.Parts[len(f.Parts)-1].(Token); ok && !endsOperand(t) && !t.isAny("*", "BINARY") {
+		panic(p.expected("an expression after " + t.Text))
+	}
+	if len(f.Parts) == 1 {
+		return f.Parts[0]
+	}
+	return f
+}
+
+func (p *parser) part(afterOperand bool) Expr {
+	switch {
+	case p.tok.Is("("):
+		return p.paren()
+	case p.tok.Is("[") && !afterOperand:
+		return p.partition()
+	case p.tok.Is("["):
+		panic(p.tok.Errorf("expected AND before ["))
+	case !p.tok.IsName():
+		return p.next()
+	}
+	after := p.peek(1)
+	if after.Is(".") || after.Is("[") && endsOperand(p.tok) {
+		return p.column()
+	}
+	if p.tok.Kind == Word && after.Is("(") {
+		name := strings.ToUpper(p.tok.Text)
+		if _, ok := temporalFuncs[name]; ok {
+			return p.temporalCall(name)
+		}
+		if p.tok.isAny("COUNT", "SUM", "AVG", "MIN", "MAX", "JSON_ARRAYAGG") {
+			return p.aggregate(name)
+		}
+	}
+	return p.next()
+}
+
+func (p *parser) paren() Expr {
+	paren := &Paren{Pos: p.next().Pos}
+	if p.tok.isAny("SELECT", "WITH") {
+		paren.Items = []Expr{p.mysqlText(func(bool) bool { return false })}
+	} else if !p.tok.Is(")") {
+		paren.Items = list(p, func() Expr { return p.expr(inParens) })
+	}
+	p.closeParen(paren.Pos)
+	return paren
+}
+
+func (p *parser) closeParen(open Pos) {
+	if endsStatement(p.tok) {
+		panic(open.Errorf("this ( is never closed"))
+	}
+	p.expect(")")
+}
+
+func (p *parser) partition() Expr {
+	partition := &Partition{Pos: p.next().Pos}
+	partition.Keys = list(p, func() PartitionKey {
+		key := PartitionKey{Column: p.ident("the name of a column")}
+		if p.tok.Is(".") {
+			panic(key.Column.Errorf("[...] takes the plain names of columns, since it speaks of all variables"))
+		}
+		if p.accept("=") {
+			key.Value = p.expr(inParens)
+		}
+		return key
+	})
+	p.expect("]")
+	return partition
+}
+
+func (p *parser) column() Expr {
+	c := &Column{Pos: p.tok.Pos, Variable: p.ident("a variable")}
+	if p.accept("[") {
+		c.Index = p.index(c.Variable)
+	}
+	if !p.accept(".") {
+		panic(p.expected("a dot and the name of a column"))
+	}
+	c.Name = p.ident("the name of a column")
+	if p.tok.Is(".") {
+		panic(c.Errorf("a column is written variable.column, with one dot").
+			Hintf("for a field of a JSON column use %s->>'$.field'", c))
+	}
+	return c
+}
+
+func (p *parser) index(variable Ident) Index {
+	switch {
+	case p.accept("]"):
+		return All
+	case p.accept("i ]"):
+		return Each
+	case p.at("i -") && p.acceptOne(2):
+		return Previous
+	case p.at(".. i -") && p.acceptOne(3):
+		return Before
+	case p.acceptOne(0):
+		return First
+	case p.tok.IsName() && strings.EqualFold(p.tok.Value(), variable.Name) && p.peek(1).Is(".") && p.peek(2).Is("LEN") && p.peek(3).Is("]"):
+		for range 4 {
+			p.next()
+		}
+		return Last
+	}
+	panic(p.tok.Errorf("a run has no such index").Hintf("use [i], [i-1], [1], [%s.LEN], [] or [..i-1]", variable))
+}
+
+// acceptOne accepts the tokens up to "1]", if that stands n places ahead.
+func (p *parser) acceptOne(n int) bool {
+	if p.peek(n).Text != "1" || !p.peek(n+1).Is("]") {
+		return false
+	}
+	for range n + 2 {
+		p.next()
+	}
+	return true
+}
+
+func (p *parser) aggregate(name string) Expr {
+	a := &Aggregate{Pos: p.next().Pos, Func: name}
+	open := p.next().Pos
+	if name != "COUNT" || !p.at("* )") {
+		a.Distinct = p.accept("DISTINCT")
+		a.Arg = p.expr(inParens)
+	} else {
+		p.next()
+	}
+	p.closeParen(open)
+	return a
+}
+
+func (p *parser) temporalCall(name string) Expr {
+	t := &Temporal{Pos: p.next().Pos, Func: name}
+	open := p.next().Pos
+	t.Arg = p.expr(inParens)
+	p.temporalArguments(t)
+	p.closeParen(open)
+	return t
+}
+
+// temporalArguments reads what follows a call's first argument.
+func (p *parser) temporalArguments(t *Temporal) {
+	f := temporalFuncs[t.Func]
+	wrongCount := func() *Error {
+		usage := "predicate"
+		if f.rolling && t.Func != PercentOfTime && t.Func != CountDuring {
+			usage = "value"
+		}
+		if f.amount {
+			usage += ", n"
+		}
+		if f.period {
+			usage += ", duration"
+		}
+		return p.tok.Errorf("wrong arguments for %s", t.Func).Hintf("write %s(%s)", t.Func, usage)
+	}
+	if f.amount {
+		if !p.accept(",") {
+			panic(wrongCount())
+		}
+		pos := p.tok.Pos
+		t.Amount, _ = p.number("a number").Float64()
+		checkAmount(t, pos)
+	}
+	if f.period {
+		if !p.accept(",") {
+			panic(wrongCount())
+		}
+		t.Period = *p.duration()
+	}
+	if p.tok.Is(",") {
+		panic(wrongCount())
+	}
+}

@@ -1,0 +1,256 @@
+package syntax
+
+import "math"
+
+// clauseWords end a component or an expression, so they need backquotes as a variable.
+var clauseWords = []string{
+	"WHERE", "WITHIN", "STRATEGY", "AFTER", "SUPPRESS", "RETURN", "PARTITION", "WHEN", "EXPIRE",
+	"FROM", "TO", "AT", "FOR", "LIMIT", "TIMEOUT",
+}
+
+var strategies = []string{SkipTillAnyMatch, SkipTillNextMatch, PartitionContiguity, StrictContiguity}
+
+func (p *parser) query() *Query {
+	q := &Query{Pos: p.tok.Pos}
+	p.expect("EVENT")
+	isSeq := p.accept("SEQ (")
+	if isSeq {
+		variables := 0
+		q.Components = list(p, func() *Component {
+			c := p.component(true)
+			if variables += len(c.Variables); variables > MaxComponents {
+				panic(c.Errorf("%w", ErrTooManyComponents))
+			}
+			return c
+		})
+		p.expect(")")
+	} else {
+		q.Components = []*Component{p.component(false)}
+	}
+	// The first clause of each kind of query, to point at if both kinds turn up.
+	var sequence, temporal Token
+	for {
+		t := p.tok
+		switch {
+		case p.sharedClause(q):
+		case p.sequenceClause(q):
+			sequence = firstToken(sequence, t)
+		case p.temporalClause(q):
+			temporal = firstToken(temporal, t)
+		default:
+			q.Text = p.lexer.text[q.Offset:p.prevEnd]
+			checkVariables(q)
+			checkKind(q, isSeq, sequence, temporal)
+			return q
+		}
+	}
+}
+
+func firstToken(a, b Token) Token {
+	if a.Kind == End {
+		return b
+	}
+	return a
+}
+
+// checkVariables lets only a lone component go without a variable.
+func checkVariables(q *Query) {
+	for _, c := range q.Components {
+		for _, v := range c.Variables {
+			if v.Name.Name == "" && (len(q.Components) > 1 || c.Negated) {
+				panic(v.Errorf("this component needs a variable").Hintf("put a name after it, as in %s x", v))
+			}
+		}
+	}
+}
+
+func checkKind(q *Query, isSeq bool, sequence, temporal Token) {
+	switch c := q.Components[0]; {
+	case q.When == nil && temporal.Is("PARTITION"):
+		panic(temporal.Errorf("PARTITION BY belongs to a query with WHEN").
+			Hintf("a sequence is partitioned by WHERE [%s]", q.PartitionBy[0]))
+	case q.When == nil && temporal.Kind != End:
+		panic(temporal.Errorf("EXPIRE AFTER belongs to a query with WHEN").Hintf("a sequence expires by WITHIN"))
+	case q.When == nil:
+	case isSeq || c.Negated || c.Variables[0].Run:
+		panic(q.When.Position().Errorf("WHEN follows a single stream, not a sequence").
+			Hintf("use WHERE, where temporal functions work too"))
+	case sequence.Kind != End:
+		panic(sequence.Errorf("this clause belongs to a sequence, not to a query with WHEN"))
+	}
+}
+
+func (p *parser) sharedClause(q *Query) bool {
+	switch {
+	case p.clause("WHERE", q.Where != nil):
+		q.Where = p.expr(inClause)
+	case p.clause("SUPPRESS FOR", q.Suppress != nil):
+		q.Suppress = p.duration()
+	case p.clause("RETURN", q.Return != nil):
+		q.Return = list(p, p.returnItem)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) sequenceClause(q *Query) bool {
+	switch {
+	case p.clause("WITHIN", q.Within != nil):
+		q.Within = p.duration()
+	case p.clause("STRATEGY", q.Strategy.Name != ""):
+		q.Strategy = p.strategy()
+	case p.tok.Is("AFTER") && !p.peek(1).IsName():
+		return false // SUBSCRIBE's AFTER
+	case p.clause("AFTER MATCH", q.SkipPastLast):
+		p.expect("SKIP PAST LAST EVENT")
+		q.SkipPastLast = true
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) strategy() Ident {
+	pos := p.tok.Pos
+	for _, name := range strategies {
+		if p.accept(name) {
+			return Ident{pos, name}
+		}
+	}
+	panic(p.unexpected())
+}
+
+func (p *parser) temporalClause(q *Query) bool {
+	switch {
+	case p.clause("PARTITION BY", q.PartitionBy != nil):
+		q.PartitionBy = p.columnNames()
+	case p.clause("WHEN", q.When != nil):
+		q.When = p.expr(inClause)
+	case p.clause("EXPIRE AFTER", q.Expire != nil):
+		q.Expire = p.duration()
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) returnItem() ReturnItem {
+	start := p.tok
+	if start.Is("*") {
+		panic(start.Errorf("RETURN takes no *").Hintf("leave RETURN out to get every column"))
+	}
+	item := ReturnItem{Expr: p.expr(inReturn)}
+	item.Text = p.lexer.text[start.Offset:p.prevEnd]
+	if p.accept("AS") {
+		if p.tok.Kind == String && p.tok.Value() != "" {
+			p.tok.Kind, p.tok.Text = QuotedName, Backquote(p.tok.Value())
+			end := p.lexer.offset
+			item.Alias = p.ident("a name for the column")
+			p.prevEnd = end
+		} else {
+			item.Alias = p.ident("a name for the column")
+		}
+	}
+	return item
+}
+
+func (p *parser) component(inSeq bool) *Component {
+	c := &Component{Pos: p.tok.Pos}
+	if p.tok.Is("~") || p.tok.Is("NOT") && p.peek(1).Is("(") {
+		panic(p.tok.Errorf("a negated component is written !(stream variable)"))
+	}
+	if p.at("SEQ (") {
+		panic(p.tok.Errorf("SEQ cannot stand inside SEQ").Hintf("list its components in the outer one, or make it a pattern and use its name"))
+	}
+	if !p.tok.Is("!") {
+		c.Variables = []*Variable{p.variable(inSeq)}
+		if inSeq && p.tok.Is("FOR") {
+			panic(p.tok.Errorf("FOR can follow only a negated component"))
+		}
+		return c
+	}
+	p.expect("! (")
+	c.Negated = true
+	c.Variables = list(p, func() *Variable {
+		v := p.variable(true)
+		if v.Run {
+			panic(v.Errorf("a run cannot be negated").Hintf("!(%s %s) already rules out any number of events", v.Streams[0], v.Name))
+		}
+		return v
+	})
+	p.expect(")")
+	if p.accept("FOR") {
+		c.For = p.duration()
+	}
+	return c
+}
+
+func (p *parser) variable(inSeq bool) *Variable {
+	v := &Variable{Pos: p.tok.Pos}
+	if p.at("ANY (") {
+		p.expect("ANY (")
+		v.Streams = list(p, func() Name { return p.name(Stream) })
+		p.expect(")")
+	} else {
+		v.Streams = []Name{p.name(Stream)}
+	}
+	p.quantifier(v)
+	switch isClause := p.tok.isAny(clauseWords...); {
+	case p.tok.IsName() && !isClause:
+		if !inSeq && p.misspeltClause() {
+			return v
+		}
+		v.Name = p.ident("a variable")
+	case inSeq && isClause:
+		panic(p.expected("a variable").Hintf("as a variable, %s needs backquotes", p.tok.Text))
+	case v.Run:
+		panic(p.expected("a variable after the stream's name"))
+	}
+	switch {
+	case v.Run && !p.accept("[ ]"):
+		panic(p.expected("[] after the variable of a run").Hintf("write %s[]", v.Name))
+	case !v.Run && p.tok.Is("["):
+		panic(p.tok.Errorf("a run needs a length after the stream's name").
+			Hintf("write %s+ %s[], or {3} or {2,5} in place of +", v.Streams[0], v.Name))
+	}
+	return v
+}
+
+// misspeltClause reports whether the word after a lone stream is a clause's keyword gone wrong, and not a variable.
+func (p *parser) misspeltClause() bool {
+	after := p.peek(1)
+	return p.tok.Kind == Word && Nearest(p.tok.Text, clauseWords) != "" &&
+		!endsStatement(after) && !after.isAny(clauseWords...) && !after.isAny(")", "[")
+}
+
+func (p *parser) quantifier(v *Variable) {
+	pos := p.tok.Pos
+	length := func() int { return int(min(p.integer("a number of events"), math.MaxInt32)) }
+	switch {
+	case p.tok.Is("*"):
+		panic(pos.Errorf("a run has at least 1 event").Hintf("use + in place of *"))
+	case p.tok.Is("+"):
+		p.next()
+		v.Run, v.Min = true, 1
+	case p.tok.Is("{"):
+		p.next()
+		v.Run, v.Min = true, length()
+		v.Max = v.Min
+		unbounded := false
+		if p.accept(",") {
+			if unbounded = p.tok.Is("}"); unbounded {
+				v.Max = 0
+			} else {
+				v.Max = length()
+			}
+		}
+		p.expect("}")
+		if v.Min < 1 {
+			panic(pos.Errorf("a run has at least 1 event"))
+		}
+		if !unbounded && v.Max < v.Min {
+			panic(pos.Errorf("a run cannot have at least %d events and at most %d", v.Min, v.Max))
+		}
+	}
+}

@@ -1,0 +1,276 @@
+package syntax
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+func (p *parser) statement() Statement {
+	pos := p.tok.Pos
+	switch {
+	case p.tok.Is("EVENT"):
+		return &Backtest{Pos: pos, Target: Target{Query: p.query()}}
+	case p.accept("CREATE"):
+		return p.create(pos)
+	case p.accept("ALTER"):
+		return p.alter(pos)
+	case p.accept("DROP"):
+		kind := p.objectKind()
+		return &Drop{pos, kind, p.accept("IF EXISTS"), p.name(kind)}
+	case p.accept("SHOW"):
+		return p.show(pos)
+	case p.begin("ADVANCE STREAM"):
+		name := p.name(Stream)
+		p.expect("TO")
+		return &Advance{pos, name, *p.time()}
+	case p.accept("BACKTEST"):
+		return p.backtest(pos)
+	case p.accept("EVALUATE"):
+		return p.evaluate(pos)
+	case p.accept("SUBSCRIBE"):
+		return p.subscribe(pos)
+	case p.accept("EXPLAIN"):
+		return p.explain(pos)
+	case p.tok.isAny("DESCRIBE", "DESC"):
+		p.next()
+		p.typeLines()
+		return &Explain{Pos: pos, Mode: ExplainColumns, Target: Target{Query: p.query()}}
+	}
+	p.offered = append(p.offered, "EVENT")
+	panic(p.unexpected())
+}
+
+var objectKinds = []ObjectKind{Stream, Pattern, Source, Sink}
+
+func (p *parser) objectKind() ObjectKind {
+	for _, kind := range objectKinds {
+		if p.accept(string(kind)) {
+			return kind
+		}
+	}
+	panic(p.unexpected())
+}
+
+func (p *parser) create(pos Pos) Statement {
+	orReplace := p.accept("OR REPLACE")
+	kind := p.objectKind()
+	if orReplace && kind != Pattern {
+		panic(pos.Errorf("OR REPLACE works only for patterns").Hintf("use ALTER %s, or DROP it first", kind))
+	}
+	ifNotExists := p.at("IF NOT") && p.begin("IF NOT EXISTS")
+	if orReplace && ifNotExists {
+		panic(pos.Errorf("OR REPLACE and IF NOT EXISTS contradict each other").Hintf("keep one"))
+	}
+	name := p.name(kind)
+	switch kind {
+	case Stream:
+		return p.streamBody(&CreateStream{Pos: pos, Name: name, IfNotExists: ifNotExists})
+	case Pattern:
+		return p.patternBody(&CreatePattern{Pos: pos, Name: name, OrReplace: orReplace, IfNotExists: ifNotExists})
+	case Source:
+		return p.sourceBody(&CreateSource{Pos: pos, Name: name, IfNotExists: ifNotExists})
+	default:
+		p.expect("FROM")
+		sink := &CreateSink{Pos: pos, Name: name, IfNotExists: ifNotExists, From: p.name(Pattern)}
+		p.expect("INTO KAFKA")
+		sink.Options = p.kafkaOptions()
+		return sink
+	}
+}
+
+func (p *parser) patternBody(s *CreatePattern) Statement {
+	for {
+		switch {
+		case p.clause("FROM NOW", s.FromNow):
+			s.FromNow = true
+		case p.clause("RETENTION", s.Retention != nil):
+			s.Retention = p.duration()
+		default:
+			p.expect("AS")
+			p.typeLines()
+			s.Query = p.query()
+			return s
+		}
+	}
+}
+
+func (p *parser) sourceBody(s *CreateSource) Statement {
+	p.expect("INTO")
+	if p.accept("(") {
+		s.Into = list(p, func() Name { return p.name(Stream) })
+		p.expect(")")
+	} else {
+		s.Into = []Name{p.name(Stream)}
+	}
+	if p.accept("BY") {
+		s.By = p.ident("the name of the field that picks the stream")
+	}
+	p.expect("FROM KAFKA")
+	s.Options = p.kafkaOptions()
+	return s
+}
+
+func (p *parser) kafkaOptions() []Option {
+	// The text here may hold a password, so errors give only the line and column.
+	defer func() {
+		if r := recover(); r != nil {
+			var err *Error
+			if cause, ok := r.(error); ok && errors.As(cause, &err) && err.Near != "" {
+				err.Near = "..."
+			}
+			panic(r)
+		}
+	}()
+	p.expect("(")
+	seen := map[string]bool{}
+	options := list(p, func() Option {
+		name := p.ident("the name of an option")
+		name.Name = strings.ToLower(name.Name)
+		if seen[name.Name] {
+			panic(name.Errorf("the option %s is given twice", name.Name))
+		}
+		seen[name.Name] = true
+		p.expect("=")
+		if !slices.Contains([]TokenKind{String, Number, Word}, p.tok.Kind) {
+			panic(p.expected("the value of " + name.Name + ", in quotes"))
+		}
+		value := p.next()
+		return Option{name, Literal{value.Pos, value.Value()}}
+	})
+	p.expect(")")
+	return options
+}
+
+func (p *parser) alter(pos Pos) Statement {
+	kind := p.objectKind()
+	name := p.name(kind)
+	if kind == Stream {
+		return p.alterStream(&AlterStream{Pos: pos, Name: name})
+	}
+	for _, action := range []Action{Pause, Resume, Rebuild} {
+		if (action != Rebuild || kind == Pattern) && p.accept(string(action)) {
+			return &Alter{pos, kind, name, action}
+		}
+	}
+	panic(p.unexpected())
+}
+
+func (p *parser) show(pos Pos) Statement {
+	switch {
+	case p.accept("CREATE"):
+		kind := p.objectKind()
+		return &ShowCreate{pos, kind, p.name(kind)}
+	case p.begin("LATE EVENTS FOR"):
+		return &ShowLateEvents{pos, p.name(Pattern), p.limit()}
+	case p.begin("REJECTED RECORDS FOR"):
+		return &ShowRejectedRecords{pos, p.name(Source), p.limit()}
+	}
+	for _, kind := range objectKinds {
+		if !p.accept(string(kind) + "S") {
+			continue
+		}
+		s := &Show{Pos: pos, Kind: kind}
+		if p.accept("FROM") || p.accept("IN") {
+			s.Database = p.ident("the name of a database")
+		}
+		if p.accept("LIKE") {
+			if p.tok.Kind != String {
+				panic(p.expected("a pattern in quotes"))
+			}
+			like := p.next()
+			s.Like = &Literal{like.Pos, like.Value()}
+		}
+		return s
+	}
+	panic(p.unexpected())
+}
+
+func (p *parser) limit() *int64 {
+	if !p.accept("LIMIT") {
+		return nil
+	}
+	return new(p.integer("a number of rows"))
+}
+
+func (p *parser) target() Target {
+	if p.tok.Is("(") && startsQuery(p.peek(1), p.peek(2)) {
+		p.next()
+		target := p.target()
+		p.expect(")")
+		return target
+	}
+	if startsQuery(p.tok, p.peek(1)) {
+		p.typeLines()
+		return Target{Query: p.query()}
+	}
+	if !p.tok.IsName() {
+		panic(p.expected("the name of a pattern, or a query"))
+	}
+	return Target{Name: p.name(Pattern)}
+}
+
+func (p *parser) backtest(pos Pos) *Backtest {
+	s := &Backtest{Pos: pos, Target: p.target()}
+	if p.accept("FROM") {
+		s.From = p.time()
+	}
+	if p.accept("TO") {
+		s.To = p.time()
+	}
+	return s
+}
+
+func (p *parser) evaluate(pos Pos) *Evaluate {
+	s := &Evaluate{Pos: pos, Target: p.target()}
+	if p.accept("AT") {
+		s.At = p.time()
+	}
+	return s
+}
+
+func (p *parser) subscribe(pos Pos) Statement {
+	s := &Subscribe{Pos: pos, Target: p.target()}
+	if s.Target.Query == nil && p.accept("WHERE") {
+		s.Filter = p.mysqlText(func(afterOperand bool) bool { return afterOperand && p.tok.isAny("AFTER", "LIMIT", "TIMEOUT") })
+		if s.Filter == nil {
+			panic(p.expected("a condition"))
+		}
+	}
+	for {
+		switch {
+		case p.clause("AFTER", s.After != nil):
+			s.After = new(p.integer("a match_id"))
+		case p.clause("LIMIT", s.Limit != nil):
+			s.Limit = new(p.integer("a number of rows"))
+		case p.clause("TIMEOUT", s.Timeout != nil):
+			s.Timeout = p.duration()
+		default:
+			return s
+		}
+	}
+}
+
+func (p *parser) explain(pos Pos) Statement {
+	s := &Explain{Pos: pos}
+	if second := p.peek(1); second.IsName() || second.Is("(") {
+		if p.accept("ANALYZE") {
+			s.Mode = ExplainAnalyze
+		} else if p.accept("MISS") {
+			s.Mode = ExplainMiss
+		}
+	}
+	if p.tok.Is("BACKTEST") && p.peek(1).IsName() && !p.peek(1).Is("FOR") {
+		p.next()
+	}
+	s.Target = p.target()
+	if s.Mode == ExplainMiss {
+		p.expect("FOR")
+		if p.tok.Is("_seq") {
+			p.next()
+			p.accept("=")
+		}
+		s.Seq = p.integer("the _seq of an event")
+	}
+	return s
+}

@@ -1,0 +1,120 @@
+package syntax
+
+// constraintWords open a table constraint instead of a column; MySQL reserves them all.
+var constraintWords = []string{"PRIMARY", "UNIQUE", "KEY", "INDEX", "CONSTRAINT", "CHECK", "FOREIGN", "FULLTEXT", "SPATIAL"}
+
+func (p *parser) typeLines() {
+	for p.tok.Is("TYPE") {
+		pos := p.next().Pos
+		p.types = append(p.types, p.streamBody(&CreateStream{Pos: pos, Name: p.name(Stream), IsType: true}))
+	}
+}
+
+func (p *parser) streamBody(s *CreateStream) *CreateStream {
+	p.expect("(")
+	for more := true; more; more = p.accept(",") {
+		if p.atConstraint() {
+			s.Constraints = append(s.Constraints, p.mysqlText(func(bool) bool { return p.tok.Is(",") }))
+		} else {
+			s.Columns = append(s.Columns, p.columnDef(func(bool) bool { return p.tok.Is(",") }))
+		}
+	}
+	p.expect(")")
+	for p.streamOption(&s.Options, true) {
+		if p.tok.Is(",") && !endsStatement(p.peek(1)) {
+			p.next()
+		}
+	}
+	return s
+}
+
+// atConstraint lets a column with no type be called key or index.
+func (p *parser) atConstraint() bool {
+	return p.tok.isAny(constraintWords...) && !p.peek(1).isAny(",", ")")
+}
+
+func (p *parser) columnDef(stop func(afterOperand bool) bool) ColumnDef {
+	return ColumnDef{p.ident("the name of a column"), p.mysqlText(stop)}
+}
+
+func (p *parser) streamOption(o *StreamOptions, creating bool) bool {
+	switch {
+	case creating && p.clause("TIME", o.Time.Name != ""):
+		o.Time = p.ident("the name of the time column")
+		if _, isUnit := unitOf(p.tok); isUnit || p.tok.isAny("MONTH", "MONTHS", "YEAR", "YEARS") {
+			o.TimeUnit = p.unit()
+		}
+	case creating && p.clause("KEY", o.Key != nil):
+		o.Key = p.columnNames()
+	case p.clause("LATENESS", o.Lateness != nil):
+		o.Lateness = p.durationOrZero()
+	case p.clause("RETENTION", o.Retention != nil):
+		o.Retention = p.duration()
+	case p.at("MAX AHEAD") && p.clause("MAX AHEAD", o.MaxAhead != nil):
+		o.MaxAhead = p.duration()
+	case p.tok.Is("MAX") && !p.at("MAX DELAY"):
+		p.next()
+		p.offered = append(p.offered, "DELAY", "AHEAD")
+		panic(p.unexpected())
+	case p.clause("MAX DELAY", o.MaxDelay != nil):
+		o.MaxDelay = p.durationOrZero()
+	default:
+		p.offered = append(p.offered, "MAX AHEAD")
+		return false
+	}
+	return true
+}
+
+func (p *parser) alterStream(s *AlterStream) Statement {
+	endsColumn := func(bool) bool { return p.tok.isAny(",", "ADD", "LATENESS", "RETENTION", "MAX") }
+	for required := true; ; required = p.accept(",") {
+		switch {
+		case p.tok.isAny("TIME", "KEY"):
+			panic(p.tok.Errorf("a stream's TIME and KEY cannot change").
+				Hintf("create a new stream and fill it with INSERT ... SELECT"))
+		case p.accept("ADD"):
+			if !p.accept("COLUMN") && p.atConstraint() {
+				panic(p.tok.Errorf("only columns can be added to a stream"))
+			}
+			if p.accept("(") {
+				s.Add = append(s.Add, list(p, func() ColumnDef { return p.columnDef(endsColumn) })...)
+				p.expect(")")
+			} else {
+				s.Add = append(s.Add, p.columnDef(endsColumn))
+			}
+		case p.streamOption(&s.Options, false):
+		case required:
+			panic(p.unexpected())
+		default:
+			return s
+		}
+	}
+}
+
+// mysqlText reads tokens that are wholly MySQL's, up to an unmatched ")", the statement's end, or a
+// token outside parentheses at which stop holds. It returns nil if there are none.
+func (p *parser) mysqlText(stop func(afterOperand bool) bool) *Fragment {
+	text := &Fragment{Pos: p.tok.Pos}
+	var open []Pos
+	for afterOperand := false; !endsStatement(p.tok); {
+		if len(open) == 0 && (p.tok.Is(")") || stop(afterOperand)) {
+			break
+		}
+		if p.tok.Is("(") {
+			if open = append(open, p.tok.Pos); len(open) > MaxNesting {
+				panic(p.tok.Errorf("%w", ErrTooDeep))
+			}
+		} else if p.tok.Is(")") {
+			open = open[:len(open)-1]
+		}
+		afterOperand = endsOperand(p.tok)
+		text.Parts = append(text.Parts, p.next())
+	}
+	if len(open) > 0 {
+		panic(open[len(open)-1].Errorf("this ( is never closed"))
+	}
+	if text.Parts == nil {
+		return nil
+	}
+	return text
+}
