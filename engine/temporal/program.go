@@ -1,0 +1,95 @@
+// Package temporal matches WHEN conditions, and computes temporal and rolling
+// functions for the events of other queries.
+package temporal
+
+import (
+	"errors"
+
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/functions"
+)
+
+// Program is a compiled WHEN query. It has one input, which needs NeedsFirst
+// if it has a Filter, and all its expressions read Vars[0].Event.
+type Program struct {
+	// Variable names the event in Match.Events.
+	Variable string
+	// Filter is WHERE, or nil, and FilterText its source. It cannot read Calls.
+	Filter     functions.Predicate
+	FilterText string
+	// Key gives the key's values in canonical form, and KeyValues gives them as
+	// they are shown. Both are empty if the whole stream is one key.
+	Key, KeyValues []functions.Expr
+	// Calls are the functions that give a value for an event: the rolling ones,
+	// and temporal ones inside a p or in RETURN. They read the key's filtered
+	// history. Their values are appended to Event.Values in this order, so a call
+	// can read those before it. A temporal function's value is the Int 0 or 1, a
+	// count's an Int, and PercentOfTime's a Float.
+	Calls     []functions.Temporal
+	Condition *Condition
+	// ExpireAfter and Suppress are in microseconds, and 0 if absent.
+	ExpireAfter, Suppress int64
+	// Return reads the key's latest event, with the values of Calls.
+	Return []functions.Expr
+}
+
+// Op is how a condition is made.
+type Op uint8
+
+// A condition is one temporal function, or joins two conditions.
+const (
+	Part Op = iota
+	Or
+	And
+	AndThen
+)
+
+// Condition is a node of the tree after WHEN.
+type Condition struct {
+	Op Op
+	// Text is the node's source, for explanations.
+	Text string
+	// Function is a Part's function: one of the six temporal ones, OnLast for a bare p.
+	Function functions.Temporal
+	// Left and Right are the operands of the other ops, as written.
+	Left, Right *Condition
+}
+
+// LongestPeriod returns the least that EXPIRE AFTER may be: the condition's
+// longest period, summed across AND THEN, or that of a call if it is longer.
+// It stops growing just past column.MaxDuration, which a query may not exceed.
+func (p *Program) LongestPeriod() int64 {
+	return max(p.Condition.reach(), longestPeriod(p.Calls))
+}
+
+func (c *Condition) reach() int64 {
+	switch c.Op {
+	case Part:
+		return c.Function.Period
+	case AndThen:
+		return min(c.Left.reach()+c.Right.reach(), 1<<59+1)
+	default:
+		return max(c.Left.reach(), c.Right.reach())
+	}
+}
+
+func longestPeriod(calls []functions.Temporal) int64 {
+	var longest int64
+	for i := range calls {
+		longest = max(longest, calls[i].Period)
+	}
+	return longest
+}
+
+// New returns a machine with no history.
+func (p *Program) New(machine.Env) machine.Machine { return nil }
+
+// Explain returns a machine that also answers a question on any topic.
+func (p *Program) Explain(machine.Env, machine.Question) (machine.Explainer, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// NewDeriver returns a deriver that appends the value of each call, in order, to
+// each event, as Program.Calls describes. The calls read the whole history of
+// the event's key, whose values key gives in canonical form.
+func NewDeriver(key []functions.Expr, calls []functions.Temporal) machine.Deriver { return nil }

@@ -1,0 +1,46 @@
+package functions
+
+import "github.com/sequentdb/sequent/storage/column"
+
+// TemporalKind names a function of a key's history.
+type TemporalKind uint8
+
+// The six temporal functions, which are true or false at every moment, and
+// then the rolling ones, which give a number for an event.
+const (
+	OnLast TemporalKind = iota
+	Always
+	AtLeastPercent
+	AtLeastOnce
+	AtLeastTimes
+	Never
+	PercentOfTime
+	CountDuring
+	SumDuring
+	AvgDuring
+	MinDuring
+	MaxDuring
+	CountDistinctDuring
+)
+
+// Temporal is one call of a temporal or rolling function. Its expressions read
+// Vars[0].Event. It holds no history: each key has a Track or a Window for that.
+type Temporal struct {
+	Kind TemporalKind
+	// Period is d in microseconds, and 0 for OnLast.
+	Period int64
+	// Holds is p, for the kinds up to CountDuring.
+	Holds Predicate
+	// Times is the n of AtLeastTimes, and Percent that of AtLeastPercent.
+	Times   int64
+	Percent float64
+
+	// Value is x, for the kinds from SumDuring on.
+	Value Expr
+	// Result is the type of SumDuring and AvgDuring, which is that of SUM and AVG over a run.
+	Result column.Type
+	// Compare orders two values of x for MinDuring and MaxDuring. Nil means column.Compare.
+	Compare func(a, b column.Value) int
+	// Canonical makes equal values of x identical for CountDistinctDuring. Nil means that they are.
+	Canonical func(column.Value) column.Value
+}
