@@ -79,7 +79,7 @@ type StreamOptions struct {
 	Time      Ident
 	TimeUnit  time.Duration
 	Key       []Ident
-	Lateness  *Duration // it and MaxDelay are the only durations that may be 0
+	Lateness  *Duration
 	MaxDelay  *Duration
 	MaxAhead  *Duration
 	Retention *Duration

@@ -52,9 +52,6 @@ func largestUnit(d time.Duration) unit {
 
 // FormatDuration writes d as a duration of the language, such as 90 SECONDS.
 func FormatDuration(d time.Duration) string {
-	if d == 0 {
-		return "0 SECONDS"
-	}
 	u := largestUnit(d)
 	if d == u.length {
 		return "1 " + u.name
@@ -77,14 +74,6 @@ func mysqlInterval(d time.Duration) string {
 }
 
 func (p *parser) duration() *Duration {
-	d := p.durationOrZero()
-	if d.Value == 0 {
-		panic(d.Errorf("a duration must be positive"))
-	}
-	return d
-}
-
-func (p *parser) durationOrZero() *Duration {
 	pos := p.tok.Pos
 	p.accept("INTERVAL")
 	if p.tok.Is("-") {
@@ -95,7 +84,9 @@ func (p *parser) durationOrZero() *Duration {
 	switch {
 	case micros.Cmp(big.NewRat(MaxDuration.Microseconds(), 1)) > 0:
 		panic(pos.Errorf("a duration may be at most %s", FormatDuration(MaxDuration)))
-	case micros.Sign() > 0 && micros.Cmp(big.NewRat(1, 1)) < 0:
+	case micros.Sign() == 0:
+		panic(pos.Errorf("a duration must be positive"))
+	case micros.Cmp(big.NewRat(1, 1)) < 0:
 		panic(pos.Errorf("a duration must be at least 1 MICROSECOND"))
 	}
 	rounded, _ := strconv.ParseInt(micros.FloatString(0), 10, 64) // in range, as just checked

@@ -47,7 +47,7 @@ func (p *parser) streamOption(o *StreamOptions, creating bool) bool {
 	case creating && p.clause("KEY", o.Key != nil):
 		o.Key = p.columnNames()
 	case p.clause("LATENESS", o.Lateness != nil):
-		o.Lateness = p.durationOrZero()
+		o.Lateness = p.duration()
 	case p.clause("RETENTION", o.Retention != nil):
 		o.Retention = p.duration()
 	case p.at("MAX AHEAD") && p.clause("MAX AHEAD", o.MaxAhead != nil):
@@ -57,7 +57,7 @@ func (p *parser) streamOption(o *StreamOptions, creating bool) bool {
 		p.offered = append(p.offered, "DELAY", "AHEAD")
 		panic(p.unexpected())
 	case p.clause("MAX DELAY", o.MaxDelay != nil):
-		o.MaxDelay = p.durationOrZero()
+		o.MaxDelay = p.duration()
 	default:
 		p.offered = append(p.offered, "MAX AHEAD")
 		return false
