@@ -1,0 +1,173 @@
+package functions
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// AggregateFunc names an aggregate of a run.
+type AggregateFunc uint8
+
+// The aggregates. All but AggregateJSONArray skip NULLs.
+const (
+	AggregateCount AggregateFunc = iota
+	AggregateCountDistinct
+	AggregateSum
+	AggregateAvg
+	AggregateMin
+	AggregateMax
+	AggregateJSONArray
+)
+
+// Aggregate is one aggregate over the events of a run.
+type Aggregate struct {
+	Func AggregateFunc
+	// Arg gives the value of one event. For SUM and AVG it is a number. For
+	// JSON_ARRAYAGG it is JSON text or NULL. For COUNT DISTINCT it is canonical:
+	// values that SQL finds equal are identical.
+	Arg Expr
+	// Result is the type of SUM and AVG, as Total.Sum and Total.Avg take it.
+	Result column.Type
+	// Compare orders the values of MIN and MAX. If nil, column.Compare does.
+	Compare func(a, b column.Value) int
+}
+
+// Accumulator is an aggregate's state after some values; the zero Accumulator
+// has seen none. A copy goes on independently of the original, so attempts with
+// a common prefix share the work done on it.
+type Accumulator struct {
+	total    Total
+	extreme  column.Value
+	distinct *distinctValues
+}
+
+// Add takes the next value in O(1), and returns about how many bytes that
+// allocated. JSON_ARRAYAGG keeps no state: see JSONArray.
+func (a *Aggregate) Add(acc *Accumulator, v column.Value) (int64, error) {
+	if v.IsNull() {
+		return 0, nil
+	}
+	switch a.Func {
+	case AggregateCount:
+		acc.total.count++
+	case AggregateCountDistinct:
+		return acc.addDistinct(v), nil
+	case AggregateSum, AggregateAvg:
+		return 0, acc.total.Add(v)
+	case AggregateMin, AggregateMax:
+		if acc.extreme.IsNull() || a.beats(v, acc.extreme) {
+			acc.extreme = v.Clone()
+			return int64(len(v.Text)), nil
+		}
+	}
+	return 0, nil
+}
+
+func (a *Aggregate) beats(v, extreme column.Value) bool {
+	compare := a.Compare
+	if compare == nil {
+		compare = column.Compare
+	}
+	if a.Func == AggregateMin {
+		return compare(v, extreme) < 0
+	}
+	return compare(v, extreme) > 0
+}
+
+// Value returns the aggregate of the values added so far.
+func (a *Aggregate) Value(acc *Accumulator) (column.Value, error) {
+	switch a.Func {
+	case AggregateSum:
+		return acc.total.Sum(a.Result)
+	case AggregateAvg:
+		return acc.total.Avg(a.Result)
+	case AggregateMin, AggregateMax:
+		return acc.extreme, nil
+	default:
+		return column.IntValue(acc.total.count), nil
+	}
+}
+
+// JSONArray returns JSON_ARRAYAGG of elements that are JSON text or NULL.
+func JSONArray(elements []column.Value) column.Value {
+	size := len("[]")
+	for _, element := range elements {
+		size += max(len(element.Text), len("null")) + len(", ")
+	}
+	var text strings.Builder
+	text.Grow(size)
+	text.WriteByte('[')
+	for i, element := range elements {
+		if i > 0 {
+			text.WriteString(", ")
+		}
+		if element.IsNull() {
+			text.WriteString("null")
+		} else {
+			text.WriteString(element.Text)
+		}
+	}
+	text.WriteByte(']')
+	return column.Value{Kind: column.JSON, Text: text.String()}
+}
+
+// distinctValues lists values in the order first seen. Accumulators share it as
+// slices share an array: each owns the first total.count values, and one that
+// would append where another already has takes a copy.
+type distinctValues struct {
+	values []column.Value
+	// places indexes values once a search through them would be slower.
+	places map[column.Value]int
+}
+
+func (acc *Accumulator) addDistinct(v column.Value) int64 {
+	const bytesPerValue = 96
+	own, set := int(acc.total.count), acc.distinct
+	if set == nil {
+		set = &distinctValues{}
+	}
+	place := set.find(v)
+	if 0 <= place && place < own {
+		return 0
+	}
+	added := 1
+	if own < len(set.values) && place != own {
+		shared := set.values[:own]
+		set = &distinctValues{}
+		for _, value := range shared {
+			set.add(value)
+		}
+		added += own
+	}
+	if own == len(set.values) {
+		set.add(v.Clone())
+	}
+	acc.distinct = set
+	acc.total.count++
+	return int64(added*bytesPerValue + len(v.Text))
+}
+
+func (s *distinctValues) find(v column.Value) int {
+	if s.places == nil {
+		return slices.Index(s.values, v)
+	}
+	if place, ok := s.places[v]; ok {
+		return place
+	}
+	return -1
+}
+
+func (s *distinctValues) add(v column.Value) {
+	const worthIndexing = 16
+	s.values = append(s.values, v)
+	if len(s.values) == worthIndexing {
+		s.places = map[column.Value]int{}
+	}
+	if s.places != nil {
+		for place := len(s.places); place < len(s.values); place++ {
+			s.places[s.values[place]] = place
+		}
+	}
+}
