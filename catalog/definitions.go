@@ -56,7 +56,12 @@ type Column struct {
 }
 
 // MissingValue decodes Missing.
-func (c *Column) MissingValue() column.Value { return column.NewDecoder(c.Missing).Value() }
+func (c *Column) MissingValue() column.Value {
+	if len(c.Missing) == 0 {
+		return column.Value{}
+	}
+	return column.NewDecoder(c.Missing).Value()
+}
 
 // Index is a list of columns under a name.
 type Index struct {

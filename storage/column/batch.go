@@ -1,5 +1,7 @@
 package column
 
+import "slices"
+
 // Vector is one column of a batch. Its values are in Texts if the kind has
 // text, and otherwise in Bits; a NULL has a zero there.
 type Vector struct {
@@ -85,5 +87,17 @@ func (b *Batch) Truncate(rows int) {
 	b.Times, b.Seqs = b.Times[:rows], b.Seqs[:rows]
 	for i := range b.Columns {
 		b.Columns[i].Truncate(rows)
+	}
+}
+
+// Grow makes room for more rows.
+func (b *Batch) Grow(rows int) {
+	b.Times, b.Seqs = slices.Grow(b.Times, rows), slices.Grow(b.Seqs, rows)
+	for i := range b.Columns {
+		if v := &b.Columns[i]; v.Kind.HasText() {
+			v.Texts = slices.Grow(v.Texts, rows)
+		} else {
+			v.Bits = slices.Grow(v.Bits, rows)
+		}
 	}
 }

@@ -1,0 +1,65 @@
+package ingest
+
+import (
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/storage"
+)
+
+// commit is one synced write in the making. Changes go to the working halves of
+// streams and clocks, and are copied to the durable halves after the sync.
+type commit struct {
+	log     *Log
+	write   *storage.Write
+	streams []*stream
+	clocks  []*Clock
+	catalog *catalog.Catalog
+}
+
+func (c *commit) changedStream(s *stream) {
+	if !s.changed {
+		s.changed = true
+		c.streams = append(c.streams, s)
+	}
+}
+
+func (c *commit) changedClock(clock *Clock) {
+	if !clock.changed {
+		clock.changed = true
+		c.clocks = append(c.clocks, clock)
+	}
+}
+
+// encode adds the changed state to the write, and reports whether there is anything to sync.
+func (c *commit) encode() bool {
+	for _, s := range c.streams {
+		s.changed = false
+		c.write.Set(streamKey(s.definition.ID), s.working.encode())
+	}
+	for _, clock := range c.clocks {
+		clock.changed = false
+		if c.log.clocks[clock.id] == clock {
+			c.write.Set(clockKey(clock.id), clock.encode())
+		}
+	}
+	if c.write.Empty() {
+		return false
+	}
+	c.write.Set(headerKey, c.log.header.encode())
+	return true
+}
+
+func (c *commit) publish() {
+	l := c.log
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if c.catalog != nil {
+		l.catalog.Store(c.catalog)
+	}
+	l.durableSeq.Store(l.header.seq)
+	for _, s := range c.streams {
+		s.durable = s.working
+	}
+	for _, clock := range c.clocks {
+		clock.publish()
+	}
+}

@@ -1,0 +1,179 @@
+// Package ingest is the one commit path. Events, definitions and clock moves
+// all pass through a Log in one order, and are acknowledged once synced.
+//
+// The log, not the patterns, moves the clocks and decides which events are
+// late, and it records both in the same atomic write as the events. What a
+// pattern must match is therefore fixed by stored data alone, however far the
+// pattern has got and whenever it is replayed.
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/storage"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// ErrClosed is the error of a commit after Close.
+var ErrClosed = errors.New("the server is shutting down")
+
+// Options configures a Log.
+type Options struct {
+	// Now reads the wall clock, in microseconds since 1970.
+	Now func() int64
+	// Canonical is machine.Compiler's, for unique keys.
+	Canonical func(column.Type) func(column.Value) column.Value
+	// OnCommit, if set, is told of each synced write.
+	OnCommit func(events uint64, took time.Duration)
+}
+
+// Log orders and stores commits. It is safe for concurrent use.
+type Log struct {
+	store   *storage.Store
+	options Options
+	started int64
+	claims  claimTable
+
+	// turn is held by whoever is writing. It guards the fields after it, and
+	// the working halves of streams and clocks.
+	turn   chan struct{}
+	failed error
+	header header
+	clocks map[uint64]*Clock
+	holds  map[catalog.ID][]Partition
+
+	queueMu sync.Mutex
+	queue   []*request
+
+	catalog    atomic.Pointer[catalog.Catalog]
+	durableSeq atomic.Uint64
+	// mu guards the durable halves of streams and clocks. The streams map changes
+	// only with both mu and the turn.
+	mu      sync.Mutex
+	streams map[catalog.ID]*stream
+}
+
+// header is the log's own stored state.
+type header struct {
+	seq uint64
+	// wall is the latest reading of the wall clock, which keeps stamps from going backwards.
+	wall      int64
+	lastClock uint64
+}
+
+// request is a change that waits to share a sync with others. Its apply either
+// fails before it has changed anything, or succeeds.
+type request struct {
+	apply func(*commit) error
+	err   error
+	done  chan struct{}
+}
+
+// Open loads the log from a store.
+func Open(store *storage.Store, options Options) (*Log, error) {
+	l := &Log{
+		store: store, options: options, started: options.Now(),
+		turn:    make(chan struct{}, 1),
+		clocks:  map[uint64]*Clock{},
+		holds:   map[catalog.ID][]Partition{},
+		streams: map[catalog.ID]*stream{},
+	}
+	if err := l.load(); err != nil {
+		return nil, fmt.Errorf("opening the commit log: %w", err)
+	}
+	return l, nil
+}
+
+// Close waits for the write in progress and refuses later ones.
+func (l *Log) Close() {
+	l.turn <- struct{}{}
+	l.failed = ErrClosed
+	<-l.turn
+}
+
+// Catalog returns the durable definitions.
+func (l *Log) Catalog() *catalog.Catalog { return l.catalog.Load() }
+
+// Seq returns the greatest durable sequence number. Pebble shows a write before
+// it is synced, so every reader stops here.
+func (l *Log) Seq() uint64 { return l.durableSeq.Load() }
+
+// submit applies a change and waits until it is durable. Whoever gets the turn
+// writes for all who are waiting, so a lone writer is never handed off.
+func (l *Log) submit(apply func(*commit) error) error {
+	r := &request{apply: apply, done: make(chan struct{})}
+	l.queueMu.Lock()
+	l.queue = append(l.queue, r)
+	l.queueMu.Unlock()
+	select {
+	case <-r.done:
+	case l.turn <- struct{}{}:
+		select {
+		case <-r.done:
+		default:
+			l.writeQueue()
+		}
+		<-l.turn
+	}
+	return r.err
+}
+
+func (l *Log) writeQueue() {
+	l.queueMu.Lock()
+	group := l.queue
+	l.queue = nil
+	l.queueMu.Unlock()
+
+	err := l.write(func(c *commit) error {
+		for _, r := range group {
+			r.err = r.apply(c)
+		}
+		return nil
+	})
+	for _, r := range group {
+		if r.err == nil {
+			r.err = err
+		}
+		close(r.done)
+	}
+}
+
+// alone applies a change in a write of its own, which is dropped if apply fails.
+func (l *Log) alone(apply func(*commit) error) error {
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	return l.write(apply)
+}
+
+// write needs the turn.
+func (l *Log) write(apply func(*commit) error) error {
+	if l.failed != nil {
+		return l.failed
+	}
+	began := time.Now()
+	l.header.wall = max(l.header.wall, l.options.Now())
+	c := &commit{log: l, write: l.store.NewWrite()}
+	defer c.write.Close()
+	if err := apply(c); err != nil {
+		return err
+	}
+	if !c.encode() {
+		return nil
+	}
+	if err := c.write.Commit(true); err != nil {
+		// The working state is now ahead of the disk, so nothing may build on it.
+		l.failed = err
+		return err
+	}
+	events := l.header.seq - l.durableSeq.Load()
+	c.publish()
+	if l.options.OnCommit != nil {
+		l.options.OnCommit(events, time.Since(began))
+	}
+	return nil
+}
