@@ -1,0 +1,156 @@
+// Package backtest runs a query over stored history, late events included,
+// through the same machines that match it live.
+package backtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/engine/internal/pipeline"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// Backtest is one run of a query. New fills in the defaults.
+type Backtest struct {
+	log    *ingest.Log
+	query  *machine.Query
+	budget int64
+	// From and To keep the matches with From <= match_time < To.
+	From, To int64
+	// MinClock is the least that the backtest's clock shows: a named pattern's own.
+	MinClock int64
+}
+
+// New returns a backtest of all history that may hold budget bytes of state.
+func New(log *ingest.Log, query *machine.Query, budget int64) *Backtest {
+	return &Backtest{log: log, query: query, budget: budget, From: column.Beginning, To: column.Never, MinClock: column.Beginning}
+}
+
+// Run calls emit with each match, in match order. The match is only lent, and
+// an error from emit ends the run. For a pull iterator, wrap it in iter.Pull.
+func (b *Backtest) Run(ctx context.Context, emit func(*machine.Match) error) (err error) {
+	defer pipeline.Recover(&err)
+	p := pipeline.New(b.query, b.env(ctx, func(m *machine.Match) error {
+		if m.Time < b.From {
+			return nil
+		}
+		return emit(m)
+	}))
+	seq, clock, err := b.view(p)
+	if err != nil {
+		return err
+	}
+	span := pipeline.Span{After: b.startFor(b.From), Through: column.StartOf(b.To), MaxSeq: seq}
+	return b.feed(ctx, p, span, min(clock, b.To))
+}
+
+// startFor returns the point before all events that can bear on matches from the given time on.
+func (b *Backtest) startFor(time int64) column.Position {
+	return column.StartOf(max(column.Beginning, time-b.query.Lookback))
+}
+
+func (b *Backtest) env(ctx context.Context, emit func(*machine.Match) error) machine.Env {
+	return machine.Env{Emit: emit, Budget: b.budget, Interrupted: func() error { return context.Cause(ctx) }}
+}
+
+func (b *Backtest) view(p *pipeline.Pipeline) (seq uint64, clock int64, err error) {
+	seq, clock, err = b.log.View(pipeline.NewLayout(p).Streams())
+	return seq, max(clock, b.MinClock), err
+}
+
+// feed pushes a span's events, then moves the clock.
+func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline.Span, clock int64) error {
+	var reader pipeline.Reader
+	defer reader.Close()
+	for span.After.Before(span.Through) {
+		layout := pipeline.NewLayout(p)
+		reader.Close()
+		if err := reader.Open(b.log, layout, span); err != nil {
+			return err
+		}
+		reached, err := feedWhileApt(ctx, &reader, layout.Feeder(p), span.Through)
+		if err != nil {
+			return err
+		}
+		span.After = reached
+	}
+	return p.Advance(clock)
+}
+
+// feedWhileApt stops early once a narrower read would do, and returns how far it got.
+func feedWhileApt(ctx context.Context, reader *pipeline.Reader, feeder *pipeline.Feeder, end column.Position) (column.Position, error) {
+	for {
+		chunk, err := reader.Next()
+		if chunk == nil {
+			return end, err
+		}
+		for _, ref := range chunk.Events {
+			if err := feeder.Push(chunk, ref); err != nil {
+				return end, err
+			}
+		}
+		_, err = feeder.Stats()
+		if err = errors.Join(err, context.Cause(ctx)); err != nil || feeder.Narrowed() {
+			return chunk.End, err
+		}
+	}
+}
+
+// ErrNoSuchEvent is wrapped by the error for a _seq that none of the query's streams has.
+var ErrNoSuchEvent = errors.New("no such event")
+
+// Explain runs the query to answer a question. For Miss and Bands only the Seq of
+// question.Event need be set. For Starts and Bands, a To of column.Never means the backtest's clock.
+func (b *Backtest) Explain(ctx context.Context, question machine.Question) (answer machine.Answer, err error) {
+	defer pipeline.Recover(&err)
+	env := b.env(ctx, func(*machine.Match) error { return nil })
+	plain := pipeline.New(b.query, env)
+	seq, clock, err := b.view(plain)
+	if err != nil {
+		return answer, err
+	}
+	span := pipeline.Span{After: column.StartOf(column.Beginning), Through: column.EndOf(column.Never), MaxSeq: seq}
+	if question.Topic == machine.Miss || question.Topic == machine.Bands {
+		if question.Event, err = b.locate(pipeline.NewLayout(plain), question.Event.Seq); err != nil {
+			return answer, err
+		}
+	}
+	switch question.Topic {
+	case machine.Miss:
+		// Whatever the event starts is decided within one lookback, and rests on no more than one before.
+		span.After = b.startFor(question.Event.Time)
+		span.Through = column.EndOf(min(column.Never, question.Event.Time+b.query.Lookback+1))
+		clock = min(clock, span.Through.Time)
+	case machine.Starts, machine.Bands:
+		if question.To == column.Never {
+			question.To = clock
+		}
+		span.Through, clock = column.EndOf(question.To), question.To+1
+	}
+	p, explainer, err := pipeline.Explain(b.query, env, question)
+	if err != nil {
+		return answer, err
+	}
+	if err := b.feed(ctx, p, span, clock); err != nil {
+		return answer, err
+	}
+	return explainer.Answer()
+}
+
+func (b *Backtest) locate(layout pipeline.Layout, seq uint64) (at column.Position, err error) {
+	scan := ingest.ScanAll()
+	scan.MinSeq, scan.MaxSeq = seq, seq
+	for _, stream := range layout.Streams() {
+		err := b.log.Each(stream, scan, func(batch *column.Batch) error {
+			at = batch.Position(0)
+			return nil
+		})
+		if err != nil || at.Seq != 0 {
+			return at, err
+		}
+	}
+	return at, fmt.Errorf("%w: none of the query's streams has an event with _seq %d", ErrNoSuchEvent, seq)
+}

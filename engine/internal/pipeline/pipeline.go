@@ -1,0 +1,239 @@
+// Package pipeline feeds stored events to a query's machines. Live patterns and
+// backtests both run through it, so they cannot drift apart.
+//
+// A query that reads patterns becomes several stages. An inner stage's match is
+// pushed to the outer ones at once, which places it right after the point that
+// decided it.
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// Pipeline is one run of a query.
+type Pipeline struct {
+	// stages has every inner stage before those that read it; the query's own is last.
+	stages []*stage
+	// taps are the inputs that are streams, those of outer stages first.
+	taps []*tap
+	// point is the event being pushed, or the end of the instant being ended.
+	point  column.Position
+	budget int64
+}
+
+type stage struct {
+	query   *machine.Query
+	machine machine.Machine
+	inputs  []*tap
+	// readers are the inputs that take this stage's matches, those of outer stages first.
+	readers []*tap
+}
+
+// tap is one input of one stage.
+type tap struct {
+	*machine.Input
+	stage   *stage
+	deriver machine.Deriver
+	// started tells that the input has had its first event.
+	started bool
+	event   column.Event
+}
+
+// New starts a run. Only the query's own matches go to env.Emit.
+func New(query *machine.Query, env machine.Env) *Pipeline {
+	p := build(query, env)
+	p.root().machine = query.Program.New(env)
+	return p
+}
+
+// Explain starts a run whose outermost machine answers a question.
+func Explain(query *machine.Query, env machine.Env, question machine.Question) (*Pipeline, machine.Explainer, error) {
+	explainer, err := query.Program.Explain(env, question)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := build(query, env)
+	p.root().machine = explainer
+	for _, t := range p.root().inputs {
+		unfiltered := *t.Input
+		unfiltered.Filter = nil
+		t.Input = &unfiltered
+	}
+	return p, explainer, nil
+}
+
+func build(query *machine.Query, env machine.Env) *Pipeline {
+	p := &Pipeline{budget: env.Budget}
+	p.add(query)
+	for _, s := range slices.Backward(p.stages) {
+		for _, t := range s.inputs {
+			if t.Inner == nil {
+				p.taps = append(p.taps, t)
+			} else {
+				inner := p.add(t.Inner)
+				inner.readers = append(inner.readers, t)
+			}
+		}
+	}
+	for _, s := range p.stages[:len(p.stages)-1] {
+		s.machine = s.query.Program.New(machine.Env{Emit: s.pass, Budget: env.Budget, Interrupted: env.Interrupted})
+	}
+	return p
+}
+
+func (p *Pipeline) add(query *machine.Query) *stage {
+	if i := slices.IndexFunc(p.stages, func(s *stage) bool { return s.query == query }); i >= 0 {
+		return p.stages[i]
+	}
+	s := &stage{query: query}
+	for i := range query.Inputs {
+		t := &tap{Input: &query.Inputs[i], stage: s, event: column.Event{Input: i}}
+		if t.Inner != nil {
+			p.add(t.Inner)
+		}
+		if t.NewDeriver != nil {
+			t.deriver = t.NewDeriver()
+		}
+		s.inputs = append(s.inputs, t)
+	}
+	p.stages = append(p.stages, s)
+	return s
+}
+
+func (p *Pipeline) root() *stage { return p.stages[len(p.stages)-1] }
+
+// pass turns an inner stage's match into an event of each stage that reads it.
+func (s *stage) pass(m *machine.Match) error {
+	for _, t := range s.readers {
+		t.event.Position = column.Position{Time: m.Time, Seq: m.Seq}
+		t.event.Values = t.event.Values[:0]
+		for _, c := range t.Columns {
+			switch c {
+			case 0:
+				t.event.Values = append(t.event.Values, column.TimeValue(m.Start))
+			case 1:
+				t.event.Values = append(t.event.Values, column.TimeValue(m.Time))
+			default:
+				t.event.Values = append(t.event.Values, m.Values[c-2])
+			}
+		}
+		if err := t.push(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tap) push() error {
+	t.started = true
+	if t.deriver != nil {
+		if err := t.deriver.Derive(&t.event); err != nil {
+			return err
+		}
+	}
+	return t.stage.machine.Push(&t.event)
+}
+
+// Decided returns the point that decided the match being emitted.
+func (p *Pipeline) Decided(m *machine.Match) column.Position {
+	if m.AtEnd {
+		return column.EndOf(m.Time)
+	}
+	return p.point
+}
+
+// Advance ends every instant before clock.
+func (p *Pipeline) Advance(clock int64) error {
+	if err := p.advanceInner(clock); err != nil {
+		return err
+	}
+	return p.root().machine.Advance(clock)
+}
+
+// advanceInner ends the instants in which an inner stage has work one at a
+// time, since an outer stage must have its matches before it ends that instant.
+func (p *Pipeline) advanceInner(clock int64) error {
+	inner := p.stages[:len(p.stages)-1]
+	for instant := due(inner); instant < clock; instant = due(inner) {
+		p.point = column.EndOf(instant)
+		for _, s := range inner {
+			if err := s.machine.Advance(instant + 1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Due returns the first instant whose end has work, or column.Never.
+func (p *Pipeline) Due() int64 { return due(p.stages) }
+
+func due(stages []*stage) int64 {
+	first := column.Never
+	for _, s := range stages {
+		first = min(first, s.machine.Due())
+	}
+	return first
+}
+
+// Stats adds up the stages. Its error tells that together they are over the budget.
+func (p *Pipeline) Stats() (machine.Stats, error) {
+	var total machine.Stats
+	for _, s := range p.stages {
+		stats := s.machine.Stats()
+		total.Attempts += stats.Attempts
+		total.Bytes += stats.Bytes
+		for _, t := range s.inputs {
+			if t.deriver != nil {
+				total.Bytes += t.deriver.Bytes()
+			}
+		}
+	}
+	if total.Bytes > p.budget {
+		return total, fmt.Errorf("%w: the state takes more than %d bytes; shorten the window or periods, or filter more", machine.ErrBudget, p.budget)
+	}
+	return total, nil
+}
+
+// Save writes the state of every stage.
+func (p *Pipeline) Save(e *column.Encoder) {
+	for _, s := range p.stages {
+		s.machine.Save(e)
+		for _, t := range s.inputs {
+			e.Bool(t.started)
+			if t.deriver != nil {
+				t.deriver.Save(e)
+			}
+		}
+	}
+}
+
+// Load restores a new pipeline from what one of the same query saved.
+func (p *Pipeline) Load(d *column.Decoder) error {
+	for _, s := range p.stages {
+		if err := s.machine.Load(d); err != nil {
+			return err
+		}
+		for _, t := range s.inputs {
+			t.started = d.Bool()
+			if t.deriver == nil {
+				continue
+			}
+			if err := t.deriver.Load(d); err != nil {
+				return err
+			}
+		}
+	}
+	return d.Err()
+}
+
+// Recover, when deferred, turns a panic into an error: a fault in one query must not end the server.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error while matching: %v", cause)
+	}
+}

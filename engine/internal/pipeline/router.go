@@ -1,0 +1,180 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// Router deals a chunk's events out to the pipelines whose filters they pass.
+// A term that compares a column with constants is found by hashing the event's
+// value, so an event costs the same however many patterns it does not concern.
+type Router struct {
+	sources []routes
+	// picked has each pipeline's events, and concerned lists the pipelines that have any.
+	picked    [][]Ref
+	concerned []int
+	keys      column.KeyBuilder
+}
+
+// routes is the index of one source.
+type routes struct {
+	indexes []*index
+	// unindexed are tried on every event.
+	unindexed []route
+}
+
+// index finds routes by one column's value.
+type index struct {
+	vector int
+	routes column.KeyMap[*[]route]
+}
+
+// route leads to a pipeline if its tests pass. Their Column is a place in the batch.
+type route struct {
+	pipeline int
+	tests    []column.Test
+}
+
+// NewRouter returns the router for the pipelines that a layout was made for.
+func NewRouter(layout Layout, pipelines []*Pipeline) *Router {
+	r := &Router{sources: make([]routes, len(layout)), picked: make([][]Ref, len(pipelines))}
+	if len(pipelines) == 1 {
+		return r
+	}
+	variety := varietyOf(layout, pipelines)
+	for i, p := range pipelines {
+		for _, t := range p.taps {
+			source := layout.find(t.Stream.ID)
+			filter := t.filter()
+			if filter == nil {
+				filter = column.Filter{nil}
+			}
+			for _, term := range filter {
+				r.sources[source].add(i, term, layout[source].Columns, variety[source])
+			}
+		}
+	}
+	return r
+}
+
+// varietyOf counts, by source and column, the different constants that filters
+// look for. The column with the most tells the patterns apart best.
+func varietyOf(layout Layout, pipelines []*Pipeline) []map[int]int {
+	type constant struct {
+		source, column int
+		value          column.Value
+	}
+	seen := map[constant]bool{}
+	variety := make([]map[int]int, len(layout))
+	for i := range variety {
+		variety[i] = map[int]int{}
+	}
+	for _, p := range pipelines {
+		for _, t := range p.taps {
+			source := layout.find(t.Stream.ID)
+			for _, test := range slices.Concat(t.filter()...) {
+				for _, operand := range test.Operands {
+					if c := (constant{source, test.Column, operand}); hashable(test) && !seen[c] {
+						seen[c] = true
+						variety[source][test.Column]++
+					}
+				}
+			}
+		}
+	}
+	return variety
+}
+
+// hashable leaves out floats, as 0 and -0 are equal but not identical.
+func hashable(test column.Test) bool {
+	return test.Op == column.In && len(test.Operands) > 0 && test.Operands[0].Kind != column.Float
+}
+
+func (rs *routes) add(pipeline int, term column.Term, columns []int, variety map[int]int) {
+	tests := slices.Clone(term)
+	best := -1
+	for i, test := range term {
+		if hashable(test) && (best < 0 || variety[test.Column] > variety[term[best].Column]) {
+			best = i
+		}
+		tests[i].Column = slices.Index(columns, test.Column)
+	}
+	if best < 0 {
+		rs.unindexed = append(rs.unindexed, route{pipeline: pipeline, tests: tests})
+		return
+	}
+	lookup := tests[best]
+	rest := route{pipeline: pipeline, tests: slices.Delete(tests, best, best+1)}
+	byValue := &rs.indexOn(lookup.Column).routes
+	var keys column.KeyBuilder
+	for i := range lookup.Operands {
+		key := keys.Key(lookup.Operands[i : i+1]).Clone()
+		if byValue.Get(key) == nil {
+			byValue.Put(key, new([]route))
+		}
+		found := byValue.Get(key)
+		*found = append(*found, rest)
+	}
+}
+
+func (rs *routes) indexOn(vector int) *index {
+	for _, in := range rs.indexes {
+		if in.vector == vector {
+			return in
+		}
+	}
+	rs.indexes = append(rs.indexes, &index{vector: vector})
+	return rs.indexes[len(rs.indexes)-1]
+}
+
+// Route deals out a chunk. Events then gives each pipeline's share.
+func (r *Router) Route(chunk *Chunk) {
+	if len(r.picked) == 1 { // storage has applied its filter
+		r.picked[0] = chunk.Events
+		return
+	}
+	for _, pipeline := range r.concerned {
+		r.picked[pipeline] = r.picked[pipeline][:0]
+	}
+	r.concerned = r.concerned[:0]
+	var value [1]column.Value
+	for _, ref := range chunk.Events {
+		batch, rs := chunk.Batches[ref.Source], &r.sources[ref.Source]
+		r.try(rs.unindexed, batch, ref)
+		for _, in := range rs.indexes {
+			value[0] = batch.Columns[in.vector].At(int(ref.Row))
+			if found := in.routes.Get(r.keys.Key(value[:])); found != nil {
+				r.try(*found, batch, ref)
+			}
+		}
+	}
+}
+
+func (r *Router) try(candidates []route, batch *column.Batch, ref Ref) {
+	for i := range candidates {
+		route := &candidates[i]
+		if !route.passes(batch, int(ref.Row)) {
+			continue
+		}
+		picked := r.picked[route.pipeline]
+		if len(picked) == 0 {
+			r.concerned = append(r.concerned, route.pipeline)
+		} else if picked[len(picked)-1] == ref {
+			continue
+		}
+		r.picked[route.pipeline] = append(picked, ref)
+	}
+}
+
+func (r *route) passes(batch *column.Batch, row int) bool {
+	for i := range r.tests {
+		if test := &r.tests[i]; !test.Holds(batch.Columns[test.Column].At(row)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Events returns a pipeline's share of the last chunk, in event order.
+func (r *Router) Events(pipeline int) []Ref { return r.picked[pipeline] }
