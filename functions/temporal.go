@@ -43,4 +43,8 @@ type Temporal struct {
 	Compare func(a, b column.Value) int
 	// Canonical makes equal values of x identical for CountDistinctDuring. Nil means that they are.
 	Canonical func(column.Value) column.Value
+
+	// Scratch memory, shared by all keys.
+	required int64
+	keys     column.KeyBuilder
 }

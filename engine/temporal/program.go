@@ -1,12 +1,17 @@
 // Package temporal matches WHEN conditions, and computes temporal and rolling
 // functions for the events of other queries.
+//
+// Each part of a condition keeps, for each key, a functions.Track: the spans of
+// time in which the part is true, including the one to come if the key stays
+// silent. A condition is asked by looking its parts up at the moments that the
+// chain of true leads to. The same pass finds the first time at which any of
+// those answers changes, and the key sleeps until then. The work therefore
+// follows the number of events and changes of truth, not the periods' length.
 package temporal
 
 import (
-	"errors"
-
-	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/storage/column"
 )
 
 // Program is a compiled WHEN query. It has one input, which needs NeedsFirst
@@ -67,7 +72,7 @@ func (c *Condition) reach() int64 {
 	case Part:
 		return c.Function.Period
 	case AndThen:
-		return min(c.Left.reach()+c.Right.reach(), 1<<59+1)
+		return min(c.Left.reach()+c.Right.reach(), column.MaxDuration+1)
 	default:
 		return max(c.Left.reach(), c.Right.reach())
 	}
@@ -80,16 +85,3 @@ func longestPeriod(calls []functions.Temporal) int64 {
 	}
 	return longest
 }
-
-// New returns a machine with no history.
-func (p *Program) New(machine.Env) machine.Machine { return nil }
-
-// Explain returns a machine that also answers a question on any topic.
-func (p *Program) Explain(machine.Env, machine.Question) (machine.Explainer, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// NewDeriver returns a deriver that appends the value of each call, in order, to
-// each event, as Program.Calls describes. The calls read the whole history of
-// the event's key, whose values key gives in canonical form.
-func NewDeriver(key []functions.Expr, calls []functions.Temporal) machine.Deriver { return nil }

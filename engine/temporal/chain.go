@@ -1,0 +1,206 @@
+package temporal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// maxLookups bounds one asking. Each OR on the right of an AND THEN can double
+// the moments at which the left is asked, so a short text could ask for billions.
+const maxLookups = 100_000
+
+var errTooManyStarts = fmt.Errorf("%w: the condition's parts are asked at more than %d moments at once; "+
+	"use fewer ORs on the right of AND THEN", machine.ErrBudget, maxLookups)
+
+// node is a Condition with its place in a key's state.
+type node struct {
+	*Condition
+	left, right *node
+	// track numbers the parts from 0, in the order written.
+	track int
+}
+
+// number returns the nodes of a condition, and adds its parts to a list.
+func number(c *Condition, parts *[]*node) *node {
+	n := &node{Condition: c, track: len(*parts)}
+	if c.Op == Part {
+		*parts = append(*parts, n)
+	} else {
+		n.left, n.right = number(c.Left, parts), number(c.Right, parts)
+	}
+	return n
+}
+
+// moment is a time with the events seen by then, as a functions.Track counts them.
+type moment struct {
+	column.Position
+	// sliding tells that it keeps its distance from the present as time passes.
+	// The other moments are tied to an event.
+	sliding bool
+}
+
+func present(now int64) moment { return moment{column.EndOf(now), true} }
+
+// compareMoments puts a sliding moment after an equal fixed one, where it is about to be.
+func compareMoments(a, b moment) int {
+	return cmp.Or(a.Compare(b.Position), cmp.Compare(column.BoolValue(a.sliding).Bits, column.BoolValue(b.sliding).Bits))
+}
+
+// chain works out the chain of true for one key at a time.
+type chain struct {
+	key *key
+	// stable is for how long the answers given since begin last, if no event comes.
+	stable  int64
+	lookups int
+	// stack holds the sets of starts being worked on, each sorted and without repeats.
+	stack []moment
+}
+
+func (c *chain) begin(k *key) {
+	c.key, c.stable, c.lookups, c.stack = k, column.Never, 0, c.stack[:0]
+}
+
+func (c *chain) err() error {
+	if c.lookups > maxLookups {
+		return errTooManyStarts
+	}
+	return nil
+}
+
+func (c *chain) lookUp(part *node, at moment) functions.Truth {
+	if c.lookups++; c.lookups > maxLookups {
+		return functions.Truth{}
+	}
+	truth := c.key.track(part.track).At(at.Position)
+	if at.sliding && truth.Until != column.Never {
+		c.stable = min(c.stable, truth.Until-at.Time)
+	}
+	return truth
+}
+
+// holds reports whether a condition has any start, looking no further than it must.
+func (c *chain) holds(n *node, at moment) bool {
+	switch n.Op {
+	case Part:
+		return c.lookUp(n, at).Holds
+	case Or:
+		return c.holds(n.left, at) || c.holds(n.right, at)
+	case And:
+		return c.holds(n.left, at) && c.holds(n.right, at)
+	}
+	base := len(c.stack)
+	c.pushStarts(n.right, at)
+	found := false
+	for i := base; i < len(c.stack) && !found; i++ {
+		found = c.holds(n.left, c.stack[i])
+	}
+	c.stack = c.stack[:base]
+	return found
+}
+
+// starts returns a condition's starts in order. They are valid until the chain is next used.
+func (c *chain) starts(n *node, at moment) []moment {
+	c.stack = c.stack[:0]
+	c.pushStarts(n, at)
+	return c.stack
+}
+
+// pushStarts puts a condition's starts on the stack.
+func (c *chain) pushStarts(n *node, at moment) {
+	base := len(c.stack)
+	switch n.Op {
+	case Part:
+		if truth := c.lookUp(n, at); truth.Holds {
+			sliding := at.sliding && n.Function.Kind != functions.OnLast
+			c.stack = append(c.stack, moment{n.Function.Start(at.Position, truth), sliding})
+		}
+	case Or:
+		c.pushStarts(n.left, at)
+		c.pushStarts(n.right, at)
+		c.makeSet(base)
+	case And:
+		c.pushEarlierOfPairs(n, at)
+	case AndThen:
+		c.pushStarts(n.right, at)
+		asked := len(c.stack)
+		for i := base; i < asked; i++ {
+			c.pushStarts(n.left, c.stack[i])
+		}
+		c.stack = slices.Delete(c.stack, base, asked)
+		c.makeSet(base)
+	}
+}
+
+// pushEarlierOfPairs uses that a start is the earlier of some pair exactly when
+// the other side's last start is not before it.
+func (c *chain) pushEarlierOfPairs(n *node, at moment) {
+	base := len(c.stack)
+	c.pushStarts(n.left, at)
+	middle := len(c.stack)
+	if middle > base {
+		c.pushStarts(n.right, at)
+	}
+	if len(c.stack) == middle {
+		c.stack = c.stack[:base]
+		return
+	}
+	limit := c.stack[middle-1]
+	if last := c.stack[len(c.stack)-1]; compareMoments(last, limit) < 0 {
+		limit = last
+	}
+	c.makeSet(base)
+	c.noteOvertaking(c.stack[base:])
+	for compareMoments(c.stack[len(c.stack)-1], limit) > 0 {
+		c.stack = c.stack[:len(c.stack)-1]
+	}
+}
+
+// noteOvertaking ends the stable time when a sliding moment reaches a fixed one, which changes their order.
+func (c *chain) noteOvertaking(set []moment) {
+	for i := 1; i < len(set); i++ {
+		if set[i-1].sliding && !set[i].sliding {
+			c.stable = min(c.stable, set[i].Time-set[i-1].Time)
+		}
+	}
+}
+
+func (c *chain) makeSet(base int) {
+	if set := c.stack[base:]; len(set) > 1 {
+		slices.SortFunc(set, compareMoments)
+		c.stack = c.stack[:base+len(slices.Compact(set))]
+	}
+}
+
+// update brings a key's tracks to a moment: it adds the frame's event, unless
+// the frame is nil, and drops what the condition can no longer reach. The node
+// will not be asked before floor again, and will give no start before the result.
+func update(n *node, k *key, frame *functions.Frame, now, floor column.Position) column.Position {
+	switch n.Op {
+	case AndThen:
+		return update(n.left, k, frame, now, update(n.right, k, frame, now, floor))
+	case Or, And:
+		left, right := update(n.left, k, frame, now, floor), update(n.right, k, frame, now, floor)
+		if left.Before(right) {
+			return left
+		}
+		return right
+	}
+	track, function := k.track(n.track), &n.Function
+	if frame == nil {
+		track.Forget(floor)
+	} else {
+		function.Observe(track, function.Holds(frame), now, floor)
+	}
+	var truth functions.Truth
+	if function.Kind == functions.OnLast {
+		if truth = track.At(floor); !truth.Holds {
+			return floor
+		}
+	}
+	return function.Start(floor, truth)
+}

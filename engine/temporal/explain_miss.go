@@ -1,0 +1,184 @@
+package temporal
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// The verdicts of EXPLAIN MISS.
+const (
+	verdictMatched = "matched"
+	verdictNoMatch = "no match"
+	verdictOpen    = "still open"
+)
+
+var nowhere = column.StartOf(column.Never)
+
+// miss answers EXPLAIN MISS. The verdict and each part's truth are the
+// matcher's own. The reasons come from a diary, since tracks keep none.
+type miss struct {
+	*matcher
+	target column.Position
+	diary  *diary
+	rows   []machine.MissRow
+	// waiting is the target's key, while the target is its latest event and no match has come of it.
+	waiting *key
+	// askedAt is when that key was last asked.
+	askedAt int64
+}
+
+func newMiss(m *matcher, target column.Position) *miss {
+	x := &miss{matcher: m, target: target, diary: newDiary(m, target.Time-m.root.reach())}
+	m.watcher = x
+	return x
+}
+
+func (x *miss) Push(e *column.Event) error {
+	k, err := x.push(e)
+	if k == nil && x.rows == nil && e.Position == x.target {
+		x.verdict(verdictNoMatch, "The event does not pass the filter, so the condition never saw it.")
+		x.rows = append(x.rows, machine.MissRow{
+			Step: "WHERE " + x.program.FilterText, Outcome: "false", At: x.target, Explanation: "The event does not satisfy it.",
+		})
+	}
+	return err
+}
+
+func (x *miss) verdict(outcome, explanation string) {
+	x.rows = append(x.rows[:0], machine.MissRow{Step: "result", Outcome: outcome, At: x.target, Explanation: explanation})
+}
+
+func (x *miss) asked(k *key, now int64, atEnd bool, result outcome) {
+	if k == x.waiting {
+		x.follow(now, atEnd, result)
+	}
+	if atEnd || now > x.target.Time {
+		return
+	}
+	x.diary.note(k)
+	// The matches of an inner pattern can share a position. Any one that matched speaks for all.
+	if x.event.Position == x.target && (x.rows == nil || result == matched) {
+		x.judge(k, now, result)
+	}
+}
+
+func (x *miss) judge(k *key, now int64, result outcome) {
+	x.waiting, x.askedAt = k, now
+	switch result {
+	case matched:
+		x.waiting = nil
+		x.verdict(verdictMatched, "The condition turned true at this event.")
+	case suppressed:
+		x.verdict(verdictNoMatch, fmt.Sprintf("The condition turned true at this event, but SUPPRESS drops the key's matches "+
+			"from its last one at %s until %s.", timeText(k.more.quietUntil-x.program.Suppress), timeText(k.more.quietUntil)))
+	case stillTrue:
+		x.verdict(verdictNoMatch, "The condition was true already. Only turning true is a match, so it must first turn false.")
+	case isFalse:
+		x.verdict(verdictNoMatch, "The condition is false just after this event.")
+	}
+	x.rows = append(x.rows, x.trace(x.root, present(now), "")...)
+}
+
+// follow reports what time alone made of the target, before the key's next event.
+func (x *miss) follow(now int64, atEnd bool, result outcome) {
+	x.askedAt = now
+	if atEnd && result == matched {
+		x.rows[0].Explanation += fmt.Sprintf(" Time alone turned it true at %s, with this event still the key's latest.", timeText(now))
+	}
+	if !atEnd || result == matched {
+		x.waiting = nil
+	}
+}
+
+func (x *miss) forgot(k *key, _ int64) {
+	x.diary.drop(k)
+	if k == x.waiting {
+		x.waiting = nil
+	}
+}
+
+// trace returns a row for a node asked at a moment, and then the rows of its operands.
+func (x *miss) trace(n *node, at moment, remark string) []machine.MissRow {
+	holds := x.holdsAt(n, at)
+	row := machine.MissRow{Step: n.Text, Outcome: strconv.FormatBool(holds), At: column.StartOf(at.Time)}
+	var operands []machine.MissRow
+	switch n.Op {
+	case Part:
+		var culprit column.Position
+		if row.Explanation, culprit = x.diary.reason(n, at.Position, holds); culprit != nowhere {
+			row.At = culprit
+		}
+	case AndThen:
+		row.Explanation, operands = x.traceThen(n, at, holds, remark)
+	default:
+		row.Explanation = x.joinedReason(n, at)
+		operands = append(x.trace(n.left, at, remark), x.trace(n.right, at, remark)...)
+	}
+	row.Explanation += remark
+	return append([]machine.MissRow{row}, operands...)
+}
+
+func (x *miss) joinedReason(n *node, at moment) string {
+	switch left, right := x.holdsAt(n.left, at), x.holdsAt(n.right, at); {
+	case left && right:
+		return "Both sides are true."
+	case left:
+		return "Only the left side is true."
+	case right:
+		return "Only the right side is true."
+	default:
+		return "Neither side is true."
+	}
+}
+
+// traceThen shows the left side at the first start of the right where it is true, or else at the first start.
+func (x *miss) traceThen(n *node, at moment, holds bool, remark string) (string, []machine.MissRow) {
+	right := x.trace(n.right, at, remark)
+	starts := append([]moment(nil), x.chain.starts(n.right, at)...)
+	x.chain.stack = x.chain.stack[:0]
+	if len(starts) == 0 {
+		left := x.trace(n.left, at, " This decided nothing, since what must follow it is false.")
+		return "What follows AND THEN is false, so there is no start at which to ask what comes before it.", append(left, right...)
+	}
+	shown := starts[0]
+	for _, start := range starts {
+		if x.holdsAt(n.left, start) {
+			shown = start
+			break
+		}
+	}
+	reason := fmt.Sprintf("What follows AND THEN started %s, and what comes before it was %t then.", momentText(shown.Position), holds)
+	if !holds && len(starts) > 1 {
+		reason += fmt.Sprintf(" It was false at each of the %d starts.", len(starts))
+	}
+	return reason, append(x.trace(n.left, shown, remark), right...)
+}
+
+func (x *miss) Answer() (machine.Answer, error) {
+	if x.rows == nil {
+		x.verdict(verdictNoMatch, "The query does not read this event.")
+	}
+	if due := x.pendingMatch(); due != column.Never {
+		x.rows[0].Outcome = verdictOpen
+		x.rows[0].Explanation += fmt.Sprintf(" If the key has no further event, it turns true once the clock passes %s.", timeText(due))
+	}
+	return machine.Answer{Miss: x.rows}, x.frame.Err
+}
+
+// pendingMatch runs the waiting key ahead of the clock, and returns when it would match.
+func (x *miss) pendingMatch() int64 {
+	k := x.waiting
+	for now := x.askedAt; k != nil && now < column.Never && !x.expired(k, now); now += x.chain.stable {
+		x.chain.begin(k)
+		if x.turn(k, x.chain.holds(x.root, present(now)), now) == matched {
+			return now
+		}
+		if x.chain.stable == column.Never {
+			break
+		}
+	}
+	return column.Never
+}
