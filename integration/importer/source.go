@@ -1,0 +1,205 @@
+package importer
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxRowBytes = 16 << 20
+	maxColumns  = 4096
+)
+
+var errNotUTF8 = errors.New("the text is not UTF-8; save the file as CSV in UTF-8, or name its encoding, as in --encoding windows-1252")
+
+// cellForm is what the file's own syntax says about a value.
+type cellForm uint8
+
+const (
+	formNull    cellForm = iota
+	formPlain            // a cell of a table, which may be anything
+	formString           // a JSON string
+	formLiteral          // a JSON number, true or false
+	formNested           // a JSON object or array
+)
+
+type cell struct {
+	text string
+	form cellForm
+}
+
+// row is valid until the next one is read.
+type row struct {
+	line  int
+	cells []cell
+}
+
+// at allows for JSON rows, which are shorter when later rows bring new fields.
+func (r row) at(i int) cell {
+	if i >= len(r.cells) {
+		return cell{}
+	}
+	return r.cells[i]
+}
+
+type rowReader interface {
+	// next returns io.EOF after the last row.
+	next() (row, error)
+	// names lists the columns met so far.
+	names() []string
+}
+
+// source is a file that can be read any number of times.
+type source struct {
+	content  *io.SectionReader
+	spool    *os.File
+	encoding encoding.Encoding
+	layout   layout
+	nulls    []string
+	progress io.Writer
+}
+
+// openSource works out the file's layout. The known column names help to find its header.
+func openSource(opts Options, known []string) (*source, error) {
+	s := &source{encoding: encoding.Nop, nulls: opts.Nulls, progress: opts.Progress}
+	var err error
+	if opts.Encoding != "" {
+		if s.encoding, err = htmlindex.Get(opts.Encoding); err != nil {
+			return nil, fmt.Errorf("--encoding %q is unknown; examples are windows-1252, iso-8859-2 and shift_jis", opts.Encoding)
+		}
+	}
+	if err = s.attach(opts.Input); err == nil {
+		s.layout, err = detectLayout(func() *lineReader { return s.lines(io.Discard) }, opts, known)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// attach fixes the input's extent, so both passes see the same rows of a file that is growing.
+func (s *source) attach(input io.Reader) error {
+	if file, ok := input.(*os.File); ok {
+		info, statErr := file.Stat()
+		start, seekErr := file.Seek(0, io.SeekCurrent)
+		if statErr == nil && seekErr == nil && info.Mode().IsRegular() {
+			s.content = io.NewSectionReader(file, start, info.Size()-start)
+			return nil
+		}
+	}
+	var err error
+	if s.spool, err = os.CreateTemp("", "sequent-import-"); err != nil {
+		return err
+	}
+	// Where an open file can be unlinked, even a killed import leaves no copy behind.
+	_ = os.Remove(s.spool.Name())
+	size, err := io.Copy(s.spool, input)
+	s.content = io.NewSectionReader(s.spool, 0, size)
+	return err
+}
+
+func (s *source) close() {
+	if s.spool != nil {
+		_ = s.spool.Close()
+		_ = os.Remove(s.spool.Name())
+	}
+}
+
+func (s *source) lines(progress io.Writer) *lineReader {
+	raw := io.TeeReader(io.NewSectionReader(s.content, 0, s.content.Size()), progress)
+	return newLineReader(transform.NewReader(raw, unicode.BOMOverride(s.encoding.NewDecoder())))
+}
+
+// scan visits every row that is not empty, and returns the column names.
+func (s *source) scan(ctx context.Context, stage string, visit func(row) error) ([]string, error) {
+	progress := io.Discard
+	if s.progress != nil {
+		bar := progressbar.NewOptions64(s.content.Size(),
+			progressbar.OptionSetWriter(s.progress), progressbar.OptionSetDescription(stage),
+			progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionClearOnFinish())
+		defer func() { _ = bar.Clear() }()
+		progress = bar
+	}
+	reader := s.layout.reader(s.lines(progress))
+	for ctx.Err() == nil {
+		r, err := reader.next()
+		if errors.Is(err, io.EOF) {
+			return reader.names(), nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		for i, c := range r.cells {
+			if !utf8.ValidString(c.text) {
+				return nil, cellError(r.line, reader.names()[i], errNotUTF8)
+			}
+			if slices.Contains(s.nulls, c.text) {
+				r.cells[i] = cell{}
+			}
+		}
+		if err := visit(r); err != nil {
+			return nil, err
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// lineReader numbers lines that end in LF, CRLF or CR.
+type lineReader struct {
+	scanner *bufio.Scanner
+	number  int
+}
+
+func newLineReader(r io.Reader) *lineReader {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
+	scanner.Split(splitLines)
+	return &lineReader{scanner: scanner}
+}
+
+func (l *lineReader) next() (string, error) {
+	if l.scanner.Scan() {
+		l.number++
+		// Files that were joined end to end keep a byte-order mark at each seam.
+		return strings.TrimPrefix(l.scanner.Text(), "\ufeff"), nil
+	}
+	switch err := l.scanner.Err(); {
+	case err == nil:
+		return "", io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		return "", fmt.Errorf("line %d is longer than the limit of %d MiB", l.number+1, maxRowBytes>>20)
+	default:
+		return "", err
+	}
+}
+
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	switch {
+	case end < 0 && atEOF && len(data) > 0:
+		return len(data), data, nil
+	case end < 0, end == len(data)-1 && data[end] == '\r' && !atEOF:
+		return 0, nil, nil
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		return end + 2, data[:end], nil
+	default:
+		return end + 1, data[:end], nil
+	}
+}
