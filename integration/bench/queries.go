@@ -10,31 +10,47 @@ const (
 	threeKinds      = "[k] AND a.kind = 'E0' AND b.kind = 'E1' AND c.kind = 'E2'"
 )
 
-// query is one question, as Sequent and as DuckDB ask it.
-type query struct{ sequent, duckDB string }
+// query is one question, as Sequent and as DuckDB ask it. DuckDB's fastest formulation counts.
+type query struct {
+	sequent string
+	duckDB  []string
+}
 
 // q1 is E0, E1, E2 with one key. The condition, if any, begins with AND.
 func q1(window int, condition string) query {
-	return query{
+	q := query{
 		sequent: fmt.Sprintf("EVENT SEQ(events a, events b, events c) WHERE %s%s WITHIN %d SECONDS", threeKinds, condition, window/1000),
-		duckDB: fmt.Sprintf(`SELECT count(*) FROM events a
+		duckDB: []string{fmt.Sprintf(`SELECT count(*) FROM events a
 			JOIN events b ON b.k = a.k AND b.ts > a.ts AND b.ts < a.ts + %[1]d
-			JOIN events c ON c.k = a.k AND c.ts > b.ts AND c.ts <= a.ts + %[1]d
-			WHERE a.kind = 'E0' AND b.kind = 'E1' AND c.kind = 'E2'%[2]s`, window, condition),
+			JOIN events c ON c.k = b.k AND c.ts > b.ts AND c.ts <= a.ts + %[1]d
+			WHERE a.kind = 'E0' AND b.kind = 'E1' AND c.kind = 'E2'%[2]s`, window, condition)},
 	}
+	if condition == "" {
+		q.duckDB = append(q.duckDB, fmt.Sprintf(`WITH pairs AS MATERIALIZED (
+				SELECT a.k, b.ts, a.ts + %[1]d AS deadline FROM events a
+				JOIN events b ON b.k = a.k AND b.ts > a.ts AND b.ts < a.ts + %[1]d
+				WHERE a.kind = 'E0' AND b.kind = 'E1')
+			SELECT count(*) FROM pairs p
+			JOIN events c ON c.k = p.k AND c.ts > p.ts AND c.ts <= p.deadline
+			WHERE c.kind = 'E2'`, window))
+	}
+	return q
 }
 
 // q2 is E0, no E1, E2 with one key.
 func q2(window int) query {
+	pairs := fmt.Sprintf(`SELECT a.k, a.ts AS began, c.ts AS ended FROM events a
+		JOIN events c ON c.k = a.k AND c.ts > a.ts AND c.ts <= a.ts + %d
+		WHERE a.kind = 'E0' AND c.kind = 'E2'`, window)
 	return query{
 		sequent: fmt.Sprintf("EVENT SEQ(events a, !(events b), events c) WHERE %s WITHIN %d SECONDS", threeKinds, window/1000),
-		duckDB: fmt.Sprintf(`WITH starts AS (
-				SELECT a.k, a.ts, least(a.ts + %d, b.ts) AS deadline
-				FROM (FROM events WHERE kind = 'E0') a
-				ASOF LEFT JOIN (FROM events WHERE kind = 'E1') b ON b.k = a.k AND b.ts > a.ts)
-			SELECT count(*) FROM starts a
-			JOIN events c ON c.k = a.k AND c.ts > a.ts AND c.ts <= a.deadline
-			WHERE c.kind = 'E2'`, window),
+		duckDB: []string{
+			`SELECT count(*) FROM (` + pairs + `) p
+				ASOF LEFT JOIN (FROM events WHERE kind = 'E1') b ON b.k = p.k AND b.ts > p.began
+				WHERE b.ts IS NULL OR b.ts > p.ended`,
+			`SELECT count(*) FROM (` + pairs + `) p WHERE NOT EXISTS (
+				FROM events b WHERE b.kind = 'E1' AND b.k = p.k AND b.ts > p.began AND b.ts < p.ended)`,
+		},
 	}
 }
 

@@ -25,12 +25,14 @@ func (c contest) compare(work string, q query, want int64, goal target) error {
 		return err
 	}
 	r := result{work: fmt.Sprintf("%s (%d matches)", work, want), ours: ours.rate(c.Events), against: "DuckDB", target: goal}
-	if c.duckDB != nil {
-		theirs, err := c.timeCount(c.duckDB, q.duckDB, want)
+	for i := 0; c.duckDB != nil && i < len(q.duckDB); i++ {
+		theirs, err := c.timeCount(c.duckDB, q.duckDB[i], want)
 		if err != nil {
 			return err
 		}
-		r.theirs = theirs.rate(c.Events)
+		if rate := theirs.rate(c.Events); rate.value > r.theirs.value {
+			r.theirs = rate
+		}
 	}
 	c.add(r)
 	return nil

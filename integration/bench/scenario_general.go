@@ -15,7 +15,7 @@ func (t *trial) compareOn(w workload, columns, work string, q query) error {
 	}
 	var want int64
 	if c.duckDB != nil {
-		want, err = c.duckDB.count(q.duckDB)
+		want, err = c.duckDB.count(q.duckDB[0])
 	} else {
 		want, err = c.sequent.count(q.countInSequent())
 	}
@@ -53,10 +53,10 @@ func (t *trial) compareRising(valueType string) error {
 var runQuery = query{
 	sequent: `EVENT SEQ(events a, events+ b[], events c) WHERE [k] AND a.kind = 'E0' AND b[i].kind = 'E1' AND c.kind = 'E2'
 		WITHIN 10 SECONDS STRATEGY skip_till_next_match`,
-	duckDB: `SELECT count(*) FROM (FROM events WHERE kind = 'E0') a
+	duckDB: []string{`SELECT count(*) FROM (FROM events WHERE kind = 'E0') a
 		ASOF JOIN (FROM events WHERE kind = 'E1') b ON b.k = a.k AND b.ts > a.ts
 		ASOF JOIN (FROM events WHERE kind = 'E2') c ON c.k = b.k AND c.ts > b.ts
-		WHERE c.ts <= a.ts + 10000`,
+		WHERE c.ts <= a.ts + 10000`},
 }
 
 func runOfEvents(t *trial) error {
@@ -66,10 +66,10 @@ func runOfEvents(t *trial) error {
 // whenQuery turns true at a third event in the period, unless there were three an instant before.
 var whenQuery = query{
 	sequent: "EVENT events PARTITION BY k WHEN v >= 900 AT LEAST 3 TIMES DURING LAST 10 SECONDS",
-	duckDB: `SELECT count(*) FROM (
+	duckDB: []string{`SELECT count(*) FROM (
 			SELECT ts, lag(ts, 2) OVER history AS two_back, lag(ts, 3) OVER history AS three_back
 			FROM events WHERE v >= 900 WINDOW history AS (PARTITION BY k ORDER BY ts))
-		WHERE two_back > ts - 10000 AND (three_back IS NULL OR three_back < ts - 10000)`,
+		WHERE two_back > ts - 10000 AND (three_back IS NULL OR three_back < ts - 10000)`},
 }
 
 func whenCondition(t *trial) error {
@@ -78,9 +78,9 @@ func whenCondition(t *trial) error {
 
 var perKindQuery = query{
 	sequent: "EVENT SEQ(E0 a, E1 b, E2 c) WHERE [k] WITHIN 10 SECONDS",
-	duckDB: `SELECT count(*) FROM E0 a
+	duckDB: []string{`SELECT count(*) FROM E0 a
 		JOIN E1 b ON b.k = a.k AND b.ts > a.ts AND b.ts < a.ts + 10000
-		JOIN E2 c ON c.k = a.k AND c.ts > b.ts AND c.ts <= a.ts + 10000`,
+		JOIN E2 c ON c.k = a.k AND c.ts > b.ts AND c.ts <= a.ts + 10000`},
 }
 
 func streamPerKind(t *trial) (err error) {

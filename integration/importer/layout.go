@@ -202,8 +202,7 @@ func (t sampledTable) startsData(i int) bool {
 			return false
 		}
 	}
-	// Years and the like can name columns.
-	return i > 0 || slices.ContainsFunc(t.records[i].cells, isTime)
+	return true
 }
 
 func holdsValue(rec record) bool {
@@ -214,12 +213,8 @@ func couldBeName(text string) bool {
 	_, withPoint := parseNumber(text, '.')
 	_, withComma := parseNumber(text, ',')
 	_, isBool := parseBool(text)
-	return text != "" && !withPoint && !withComma && !isBool && !isTime(text)
-}
-
-func isTime(text string) bool {
-	_, ok := parseTimestamp(text)
-	return ok
+	_, isTime := parseTimestamp(text)
+	return text != "" && !withPoint && !withComma && !isBool && !isTime
 }
 
 func countFunc(cells []string, match func(string) bool) (n int) {
@@ -237,8 +232,8 @@ func checkHeader(header record, chosenByUser bool) error {
 		if !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
 			return fmt.Errorf("line %d, column %d: %w", header.line, i+1, errNotUTF8)
 		}
-		if !chosenByUser && (isTime(name) || !slices.ContainsFunc(header.cells, couldBeName)) {
-			return fmt.Errorf("line %d holds values, such as %s, where a header should name the columns; add one, or give its place with --header-line",
+		if !chosenByUser && name != "" && !couldBeName(name) {
+			return fmt.Errorf("line %d holds values, such as %s, where a header should name the columns; add one, or give the header's line, even this one, with --header-line",
 				header.line, excerpt(name))
 		}
 		if first, twice := seen[strings.ToLower(name)]; twice && name != "" {

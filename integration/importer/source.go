@@ -165,13 +165,15 @@ func (s *source) scan(ctx context.Context, stage string, visit func(row) error) 
 type lineReader struct {
 	scanner *bufio.Scanner
 	number  int
+	// searched is how much of an unfinished line is known to hold no line end.
+	searched int
 }
 
 func newLineReader(r io.Reader) *lineReader {
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
-	scanner.Split(splitLines)
-	return &lineReader{scanner: scanner}
+	l := &lineReader{scanner: bufio.NewScanner(r)}
+	l.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
+	l.scanner.Split(l.split)
+	return l
 }
 
 func (l *lineReader) next() (string, error) {
@@ -190,16 +192,20 @@ func (l *lineReader) next() (string, error) {
 	}
 }
 
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	switch {
-	case end < 0 && atEOF && len(data) > 0:
-		return len(data), data, nil
-	case end < 0, end == len(data)-1 && data[end] == '\r' && !atEOF:
-		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		return end + 2, data[:end], nil
-	default:
-		return end + 1, data[:end], nil
+func (l *lineReader) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := len(data)
+	if at := bytes.IndexAny(data[l.searched:], "\r\n"); at >= 0 {
+		end = l.searched + at
 	}
+	ending := data[end:]
+	// A CR at the end may be the first half of a CRLF.
+	if len(data) == 0 || !atEOF && (len(ending) == 0 || string(ending) == "\r") {
+		l.searched = end
+		return 0, nil, nil
+	}
+	l.searched = 0
+	if bytes.HasPrefix(ending, []byte("\r\n")) {
+		return end + 2, data[:end], nil
+	}
+	return min(end+1, len(data)), data[:end], nil
 }
