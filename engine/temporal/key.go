@@ -32,7 +32,7 @@ type extras struct {
 }
 
 // entrySize is about what a key takes in a KeyMap and a queue of timers.
-const entrySize = 56
+const entrySize = 72
 
 func (k *key) track(part int) *functions.Track {
 	if part == 0 {
