@@ -87,7 +87,7 @@ func (t *target) appendValue(out []byte, r row) ([]byte, error) {
 	}
 	switch {
 	case c.form == formNull && t.isEventTime:
-		return nil, errors.New("the event time is missing")
+		return nil, fmt.Errorf("the event time is missing from the row %s", excerpt(r.summary()))
 	case c.form == formNull && t.required:
 		return nil, errors.New("the value is missing, and the column cannot be NULL")
 	case c.form == formNull:

@@ -135,7 +135,9 @@ func (p *plan) inferType(c *profile, isEventTime bool) string {
 	case c.mostly(c.numbers) && !hasCodes:
 		return "BIGINT"
 	}
-	if c.numbers.count > 0 && c.texts.count > 0 && 4*c.numbers.count >= c.values() || c.only(c.texts) && c.quantities == c.texts.count {
+	if c.only(c.quotedNumbers) {
+		p.warn("column %q is text, since its numbers are JSON strings, like %s; --type sets another type", c.name, c.texts.text)
+	} else if c.numbers.count > 0 && c.texts.count > 0 && 4*c.numbers.count >= c.values() || c.only(c.texts) && c.quantities == c.texts.count {
 		p.warn("column %q is text, since %s on line %d is not a number", c.name, c.texts.text, c.texts.line)
 	}
 	switch {

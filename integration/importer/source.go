@@ -57,6 +57,17 @@ func (r row) at(i int) cell {
 	return r.cells[i]
 }
 
+// summary lets a user recognise a row of totals or units in a message.
+func (r row) summary() string {
+	var filled []string
+	for _, c := range r.cells {
+		if c.form != formNull {
+			filled = append(filled, c.text)
+		}
+	}
+	return strings.Join(filled, ", ")
+}
+
 type rowReader interface {
 	// next returns io.EOF after the last row.
 	next() (row, error)

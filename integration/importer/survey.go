@@ -43,6 +43,8 @@ type profile struct {
 
 	// digitCodes are numbers that would not survive as numbers, like 007. mixedCodes are like C536.
 	digitCodes, mixedCodes tally
+	// quotedNumbers are JSON strings, and so count among the texts.
+	quotedNumbers tally
 	// quantities counts leading texts like "12 kg" and "$5".
 	quantities      int64
 	hasFraction     bool
@@ -136,6 +138,7 @@ func (p *profile) observeNumber(line int, text string, form cellForm) bool {
 	value, err := strconv.ParseFloat(number, 64)
 	p.least, p.greatest = min(p.least, value), max(p.greatest, value)
 	if form == formString {
+		p.quotedNumbers.add(line, text)
 		p.texts.add(line, text)
 		return true
 	}
