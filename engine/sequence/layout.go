@@ -52,6 +52,8 @@ type step struct {
 	// enter is checked at the step's first event, and lengthen at each further one.
 	enter    gate
 	lengthen []*check
+	// closing reads only this step's event and the last step's, neither in a run.
+	closing []*check
 	// gap lists the negations just before the step.
 	gap []*negation
 }
@@ -76,6 +78,9 @@ type negation struct {
 	own, joint []*check
 	// known is the step at whose first event all that joint reads is known, or len(steps).
 	known int
+	// eager tells that an event which counts as it dooms the attempts in its gap
+	// at once: joint reads nothing later, and no run can grow past the event.
+	eager bool
 }
 
 // check is a conjunct with what must be done to evaluate it.
@@ -117,6 +122,8 @@ func newLayout(p *Program) (*layout, error) {
 		}
 		if n.before == 0 {
 			n.known = len(l.steps) // its range depends on the last event's time
+		} else {
+			n.eager = l.steps[n.before-1].max == 1 && !l.readsFrom(n.joint, l.steps[n.before].component)
 		}
 		l.steps[n.before].gap = append(l.steps[n.before].gap, n)
 		at := l.gateAt(n.known)
@@ -245,7 +252,27 @@ func (l *layout) place(c *check) {
 	default:
 		at := l.gateAt(c.known)
 		at.checks = append(at.checks, c)
+		l.placeClosing(c)
 	}
+}
+
+func (l *layout) placeClosing(c *check) {
+	last := l.last()
+	if last.run || last.index < 2 || c.known != last.index {
+		return
+	}
+	others := slices.DeleteFunc(slices.Clone(l.Conjuncts[c.index].Refs), func(r Ref) bool { return r.Component == last.component })
+	if others = slices.Compact(others); len(others) == 1 && !l.Components[others[0].Component].Run {
+		s := &l.steps[l.stepOf[others[0].Component]]
+		s.closing = append(s.closing, c)
+	}
+}
+
+// readsFrom reports whether a check reads a component at or after the given one.
+func (l *layout) readsFrom(checks []*check, component int) bool {
+	return slices.ContainsFunc(checks, func(c *check) bool {
+		return slices.ContainsFunc(l.Conjuncts[c.index].Refs, func(r Ref) bool { return r.Component >= component })
+	})
 }
 
 func (l *layout) gateAt(step int) *gate {

@@ -1,15 +1,232 @@
 package sequence
 
 import (
-	"errors"
+	"fmt"
 
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/storage/column"
 )
 
-// New returns a machine with no state.
-func (p *Program) New(machine.Env) machine.Machine { return nil }
+// matcher is the machine of a sequence query.
+type matcher struct {
+	*layout
+	env machine.Env
+	// stacked tells that lanes hold stacks of events, not attempts.
+	stacked bool
+	// trace is set on the matcher that an explainer watches, and onKeep on the one whose matches count.
+	trace  *tracer
+	onKeep func(*partition, *node, int64)
 
-// Explain returns a machine that also answers a Funnel or Miss question.
-func (p *Program) Explain(machine.Env, machine.Question) (machine.Explainer, error) {
-	return nil, errors.ErrUnsupported
+	clock int64
+	// due is no later than Due().
+	due int64
+	// ordinal counts the events pushed. It is event order, since sequence numbers may repeat.
+	ordinal    uint64
+	partitions partitionTable
+	expiring   expiryList
+	waiting    deadlineHeap
+	suppressed queue[suppression]
+	// active is the previous event's partition, under strict contiguity.
+	active *partition
+	stats  machine.Stats
+	pools  pools
+	err    error
+
+	now  arrival
+	work scratch
+}
+
+// arrival is the event being pushed.
+type arrival struct {
+	event *column.Event
+	key   column.Key
+	hash  uint64
+	// partition and held are nil until something needs them.
+	partition *partition
+	held      *held
+	// untidy tells that the partition has lost something on which more may depend.
+	untidy bool
+}
+
+// scratch is memory that means nothing between calls.
+type scratch struct {
+	frame functions.Frame
+	// bound has, for each step, the newest node of the attempt in the frame.
+	bound []*node
+	// fits remembers for each step how the last event asked about fared.
+	fits      []fit
+	keys      column.KeyBuilder
+	keyValues []column.Value
+	// viable has, for each step, the entries that an enumeration chooses from.
+	viable, filtered [][]entry
+	// done ends an enumeration early.
+	done            bool
+	moved, branched []entry
+	found           []*node
+	decided         []*candidate
+	left, right     []*node
+	elements        []column.Value
+	match           machine.Match
+	effort          uint
+}
+
+// New returns a machine with no state. If the program is not valid, the machine fails with that error.
+func (p *Program) New(env machine.Env) machine.Machine { return newMatcher(p, env) }
+
+func newMatcher(p *Program, env machine.Env) *matcher {
+	m := &matcher{env: env, stacked: p.Strategy == SkipTillAnyMatch, clock: column.Beginning, due: column.Never}
+	if m.layout, m.err = newLayout(p); m.err != nil {
+		m.layout = &layout{Program: p}
+	}
+	m.work = scratch{
+		frame:    functions.Frame{Vars: make([]functions.Binding, len(p.Components))},
+		bound:    make([]*node, len(m.steps)),
+		fits:     make([]fit, len(m.steps)),
+		viable:   make([][]entry, len(m.steps)),
+		filtered: make([][]entry, len(m.steps)),
+		match:    machine.Match{Values: make([]column.Value, len(p.Returns))},
+	}
+	for i, c := range p.Components {
+		m.work.frame.Vars[i].Aggregates = make([]column.Value, len(c.Aggregates))
+	}
+	return m
+}
+
+func (m *matcher) Push(e *column.Event) error {
+	if err := m.Advance(e.Time); err != nil {
+		return err
+	}
+	m.ordinal++
+	m.now = arrival{event: e}
+	inPartition := m.locate()
+	if m.Strategy == StrictContiguity {
+		m.interruptOthers()
+	}
+	if !inPartition {
+		return m.failure()
+	}
+	if p := m.now.partition; p != nil && p.candidates != nil {
+		m.refuteCandidates(p)
+	}
+	if m.stacked {
+		m.pushOnStacks()
+	} else {
+		m.moveAttempts()
+	}
+	m.finishPush()
+	return m.failure()
+}
+
+// locate finds the event's partition, and reports false if its key has a NULL.
+func (m *matcher) locate() bool {
+	w := &m.work
+	w.frame.Vars[0].Event = m.now.event
+	w.keyValues = w.keyValues[:0]
+	for _, part := range m.Inputs[m.now.event.Input].Key {
+		v := part(&w.frame)
+		if v.IsNull() {
+			return false
+		}
+		w.keyValues = append(w.keyValues, v)
+	}
+	m.now.key = w.keys.Key(w.keyValues)
+	m.now.hash = m.now.key.Hash()
+	m.now.partition = m.partitions.find(m.now.key, m.now.hash)
+	return true
+}
+
+func (m *matcher) finishPush() {
+	if m.now.held != nil {
+		m.releaseEvent(m.now.held)
+	}
+	p := m.now.partition
+	if m.Strategy == StrictContiguity {
+		m.active = p
+	}
+	switch {
+	case p == nil:
+	case m.now.untidy:
+		m.tidy(p)
+	case p.uses == 0:
+		m.freePartition(p)
+	}
+	m.checkBudget()
+}
+
+func (m *matcher) Advance(clock int64) error {
+	m.clock = max(m.clock, clock)
+	if m.due >= m.clock || m.err != nil {
+		return m.err
+	}
+	m.decideDue()
+	for h := m.expiring.oldest; h != nil && m.expired(h); h = m.expiring.oldest {
+		p := h.home
+		m.expiring.remove(h)
+		m.tidy(p)
+	}
+	m.endSuppressions()
+	m.due = m.Due()
+	return m.failure()
+}
+
+func (m *matcher) expired(h *held) bool { return m.Within > 0 && h.Time+m.Within < m.clock }
+
+func (m *matcher) Due() int64 {
+	due := column.Never
+	if h := m.expiring.oldest; h != nil {
+		due = h.Time + m.Within
+	}
+	if len(m.waiting) > 0 {
+		due = min(due, m.waiting[0].deadline)
+	}
+	if m.suppressed.len() > 0 {
+		due = min(due, m.suppressed.front().through)
+	}
+	return due
+}
+
+func (m *matcher) Stats() machine.Stats { return m.stats }
+
+func (m *matcher) fail(err error) {
+	if m.err == nil {
+		m.err = err
+	}
+}
+
+func (m *matcher) failure() error {
+	if m.err == nil && m.work.frame.Err != nil {
+		m.err = m.work.frame.Err
+	}
+	return m.err
+}
+
+func (m *matcher) checkBudget() {
+	if m.env.Budget > 0 && m.stats.Bytes > m.env.Budget {
+		m.fail(m.overBudget())
+	}
+}
+
+func (m *matcher) overBudget() error {
+	advice := "shorten WITHIN, or narrow the conditions on the first component"
+	if m.Within == 0 {
+		advice = "add WITHIN, so that attempts expire"
+	}
+	return fmt.Errorf("%w: %s in %s take more than %d bytes; %s", machine.ErrBudget,
+		counted(m.stats.Attempts, "open attempt"), counted(int64(m.partitions.count), "partition"), m.env.Budget, advice)
+}
+
+// proceed counts one unit of work in a loop, and reports whether to go on.
+func (m *matcher) proceed() bool {
+	const pollEvery = 1024
+	if m.work.effort++; m.work.effort%pollEvery == 0 {
+		m.poll()
+	}
+	return m.err == nil
+}
+
+func (m *matcher) poll() {
+	if m.failure() == nil && m.env.Interrupted != nil {
+		m.err = m.env.Interrupted()
+	}
 }

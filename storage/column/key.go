@@ -1,8 +1,10 @@
 package column
 
 import (
+	"hash/maphash"
 	"iter"
 	"maps"
+	"math/bits"
 	"strings"
 	"unsafe"
 )
@@ -43,10 +45,34 @@ func (b *KeyBuilder) Key(values []Value) Key {
 }
 
 // Clone returns a key that may be kept.
-func (k Key) Clone() Key { return Key{bits: k.bits, text: strings.Clone(k.text)} }
+func (k Key) Clone() Key { return k.CloneWith(strings.Clone) }
+
+// CloneWith is Clone with a function that copies text.
+func (k Key) CloneWith(clone func(string) string) Key {
+	if k.text != "" {
+		k.text = clone(k.text)
+	}
+	return k
+}
 
 // Size returns the bytes that a clone holds outside the Key itself.
 func (k Key) Size() int64 { return int64(len(k.text)) }
+
+var (
+	textSeed = maphash.MakeSeed()
+	bitsSeed = maphash.String(textSeed, "")
+)
+
+// Hash returns a hash that differs from process to process, so that no input can be made to collide.
+func (k Key) Hash() uint64 {
+	if k.text != "" {
+		return maphash.String(textSeed, k.text)
+	}
+	const goldenRatio = 0x9e3779b97f4a7c15
+	high, low := bits.Mul64(uint64(k.bits)^bitsSeed, goldenRatio)
+	high, low = bits.Mul64(high^low, goldenRatio)
+	return high ^ low
+}
 
 // KeyMap maps keys to values, and gives memory back as it empties. The zero
 // KeyMap is ready for use.

@@ -1,0 +1,132 @@
+package sequence
+
+import "github.com/sequentdb/sequent/storage/column"
+
+// mayCount reports whether the event being pushed passes a negation's own checks.
+func (m *matcher) mayCount(n *negation) bool {
+	return n.takes[m.now.event.Input] && m.failingOwn(n.component, n.own) == nil
+}
+
+// counts reports whether an event that may count as a negation does so for the attempt in the frame.
+func (m *matcher) counts(n *negation, e *column.Event) bool {
+	m.work.frame.Vars[n.component].Event = e
+	for _, c := range n.joint {
+		if c.each >= 0 && !m.holdsThroughout(c) || c.each < 0 && !m.holds(c) {
+			return false
+		}
+	}
+	return true
+}
+
+// countsFor is counts for the event being pushed and an attempt that is not in the frame.
+func (m *matcher) countsFor(n *negation, tip *node) bool {
+	if len(n.joint) > 0 {
+		m.bind(tip)
+		if !m.counts(n, m.now.event) {
+			return false
+		}
+	}
+	if m.trace != nil {
+		m.trace.negated(tip, n, m.now.event.Position)
+	}
+	return true
+}
+
+// negatedBy returns the first negation with an event in its gap in the attempt
+// in the frame. An explanation says that the attempt came as far as reached.
+func (m *matcher) negatedBy(negations []*negation, reached *node) *negation {
+	for _, n := range negations {
+		// A leading negation's lane holds nothing from before the window.
+		entries := m.now.partition.lanes[n.lane].all()
+		if n.before > 0 {
+			entries = entries[firstAfter(entries, m.work.bound[n.before-1].event.ordinal):]
+		}
+		end := m.work.bound[n.before].first.ordinal
+		for i := 0; i < len(entries) && entries[i].ordinal < end && m.proceed(); i++ {
+			if e := entries[i].event; m.counts(n, &e.Event) {
+				if m.trace != nil {
+					m.trace.negated(reached, n, e.Position)
+				}
+				return n
+			}
+		}
+	}
+	return nil
+}
+
+// noteNegations deals with the event being pushed as the negations before a step.
+// The step has had the event, and the one before it has not yet gained by it.
+func (m *matcher) noteNegations(s *step) {
+	for _, n := range s.gap {
+		if n.before > 0 && !m.occupied(n.before-1) || !m.mayCount(n) {
+			continue
+		}
+		switch {
+		case n.eager && !m.stacked:
+			m.removeAttempts(n)
+			continue
+		case n.eager && len(n.joint) == 0:
+			if m.popDeadEnds(n); !m.occupied(n.before - 1) {
+				continue
+			}
+		}
+		m.remember(n)
+	}
+}
+
+// remember puts the event being pushed in a negation's lane.
+func (m *matcher) remember(n *negation) {
+	p := m.home()
+	if l := &p.lanes[n.lane]; l.len() > 0 && len(n.joint) == 0 {
+		// Any one event in a gap is enough, so the newest stands for those that no
+		// gap can tell from it. Attempts ask only about the gap they are now in.
+		if p.lastTaken < l.back().ordinal || !m.stacked && n.before > 0 {
+			m.discard(p, n.lane, l.popBack())
+		}
+	}
+	m.pushEvent(p, n.lane, m.hold())
+	if n.before == 0 {
+		m.watch(m.now.held, p)
+	}
+}
+
+// removeAttempts ends the attempts in an eager negation's gap for which the event being pushed counts as it.
+func (m *matcher) removeAttempts(n *negation) {
+	p, lane := m.now.partition, n.before-1
+	attempts, kept := p.lanes[lane].all(), 0
+	for _, a := range attempts {
+		if m.proceed() && m.countsFor(n, a.tip) {
+			m.discard(p, lane, a)
+		} else {
+			attempts[kept] = a
+			kept++
+		}
+	}
+	p.lanes[lane].truncate(kept)
+	m.now.untidy = true
+}
+
+// refuteCandidates removes the candidates for which the event being pushed counts as a trailing negation.
+func (m *matcher) refuteCandidates(p *partition) {
+	for _, n := range m.trailing {
+		if !m.mayCount(n) {
+			continue
+		}
+		for c := p.candidates; c != nil && m.proceed(); {
+			next := c.next
+			if m.now.event.Time <= m.deadline(n, c.tip) && m.countsFor(n, c.tip) {
+				m.waiting.remove(c)
+				m.freeCandidate(c)
+			}
+			c = next
+		}
+	}
+}
+
+// deadline returns the last instant that a trailing negation covers.
+func (m *matcher) deadline(n *negation, tip *node) int64 {
+	if n.wait > 0 {
+		return tip.event.Time + n.wait
+	}
+	return tip.start.Time + m.Within
+}

@@ -1,0 +1,177 @@
+package sequence
+
+import "math"
+
+// pushOnStacks is Push under skip_till_any_match. It goes from the last step to
+// the first, so that the event never follows itself.
+func (m *matcher) pushOnStacks() {
+	for i := len(m.steps) - 1; i >= 0; i-- {
+		s := &m.steps[i]
+		if (i == 0 || m.occupied(i-1)) && m.fits(s) {
+			m.stack(s)
+		}
+		if len(s.gap) > 0 {
+			m.noteNegations(s)
+		}
+	}
+}
+
+func (m *matcher) stack(s *step) {
+	h, p := m.take(), m.home()
+	m.pushEvent(p, s.index, h)
+	if s == m.last() {
+		if (len(m.trailing) > 0 || !m.suppresses(p, h.Time)) && m.narrow(p) {
+			m.work.done = false
+			m.chooseFirst(nil, &m.steps[0])
+		}
+		if s.max == 1 {
+			m.discard(p, s.index, p.lanes[s.index].popBack())
+			return
+		}
+	}
+	if s.index == 0 {
+		m.watch(h, p)
+	}
+}
+
+// narrow leaves in viable the entries of each stack from which the last event
+// can be reached, as far as that is cheap to tell, and reports whether each has enough.
+func (m *matcher) narrow(p *partition) bool {
+	var followers []entry
+	for i := len(m.steps) - 1; i >= 0; i-- {
+		s, entries := &m.steps[i], p.lanes[i].all()
+		if followers != nil {
+			entries = entries[:firstAfter(entries, followers[len(followers)-1].ordinal-1)]
+			if s.max > 1 {
+				entries = m.withoutBlockedEnd(entries, followers, &m.steps[i+1])
+			} else if len(s.closing) > 0 {
+				entries = m.closable(entries, s)
+			}
+		}
+		if len(entries) < s.min {
+			return false
+		}
+		m.work.viable[i], followers = entries, entries[:len(entries)-s.min+1]
+	}
+	return true
+}
+
+// closable keeps the entries that agree with the last event.
+func (m *matcher) closable(entries []entry, s *step) []entry {
+	vars, kept := m.work.frame.Vars, m.work.filtered[s.index][:0]
+	vars[m.last().component].Event = m.now.event
+	for _, e := range entries {
+		if vars[s.component].Event = &e.event.Event; m.proceed() && m.failing(s.closing) == nil {
+			kept = append(kept, e)
+		}
+	}
+	m.work.filtered[s.index] = kept
+	return kept
+}
+
+// withoutBlockedEnd cuts a run's entries after the newest that no negation parts from
+// its next follower. Otherwise all combinations of them would be tried in vain.
+func (m *matcher) withoutBlockedEnd(entries, followers []entry, next *step) []entry {
+	for len(entries) > 0 {
+		end := entries[len(entries)-1].ordinal
+		follower := firstAfter(followers, end)
+		if m.firstNegation(next, end) >= followers[follower].ordinal {
+			break
+		}
+		if follower == 0 {
+			return nil
+		}
+		entries = entries[:firstAfter(entries, followers[follower-1].ordinal-1)]
+	}
+	return entries
+}
+
+// firstNegation returns the ordinal of the first event after the given one that
+// counts, for every attempt, as a negation before a step.
+func (m *matcher) firstNegation(s *step, after uint64) uint64 {
+	first := uint64(math.MaxUint64)
+	for _, n := range s.gap {
+		entries := m.now.partition.lanes[n.lane].all()
+		if i := firstAfter(entries, after); len(n.joint) == 0 && i < len(entries) {
+			first = min(first, entries[i].ordinal)
+		}
+	}
+	return first
+}
+
+// popDeadEnds removes the entries that the event being pushed parts from every
+// follower they could have, and then those that led only to them.
+func (m *matcher) popDeadEnds(n *negation) {
+	p := m.now.partition
+	m.now.untidy = true
+	for i := n.before - 1; i >= 0 && m.steps[i].max == 1; i-- {
+		stack, followers := &p.lanes[i], &p.lanes[i+1]
+		for stack.len() > 0 {
+			top := stack.back().ordinal
+			if followers.len() > 0 && followers.back().ordinal > top ||
+				i+1 < n.before && m.firstNegation(&m.steps[i+1], top) == math.MaxUint64 {
+				break
+			}
+			m.discard(p, i, stack.popBack())
+		}
+	}
+}
+
+// chooseFirst goes on from an attempt with each choice of a step's first event.
+// It and chooseNext visit the candidates in match order.
+func (m *matcher) chooseFirst(tip *node, s *step) {
+	entries, from := m.work.viable[s.index], 0
+	if tip != nil {
+		from = firstAfter(entries, tip.event.ordinal)
+	}
+	for i := from; i <= len(entries)-s.min && !m.work.done && m.proceed(); i++ {
+		if !m.admits(tip, s, &entries[i].event.Event) {
+			continue
+		}
+		n := m.newNode(tip, s, entries[i].event)
+		negation := m.negatedOnEntry(n)
+		if negation == nil {
+			m.chooseNext(n, s, i)
+		}
+		m.releaseNode(n)
+		if negation != nil && len(negation.joint) == 0 {
+			return // the same event lies before every later choice
+		}
+	}
+}
+
+// chooseNext goes on from an attempt whose newest event is the step's entry at.
+func (m *matcher) chooseNext(tip *node, s *step, at int) {
+	entries, from := m.work.viable[s.index], at+1
+	switch {
+	case s != m.last():
+		if tip.length >= s.min {
+			m.chooseFirst(tip, &m.steps[s.index+1])
+		}
+	case from == len(entries):
+		m.arriveAtLast(tip)
+	case tip.length+1 == s.max:
+		from = len(entries) - 1
+	}
+	end := len(entries) - max(s.min-tip.length-1, 0)
+	for i := from; i < end && tip.length < s.max && !m.work.done && m.proceed(); i++ {
+		if m.admits(tip, s, &entries[i].event.Event) {
+			n := m.newNode(tip, s, entries[i].event)
+			m.chooseNext(n, s, i)
+			m.releaseNode(n)
+		}
+	}
+}
+
+func (m *matcher) arriveAtLast(tip *node) {
+	complete, negation := m.complete(tip)
+	switch {
+	case complete:
+		m.submit(tip)
+		// SKIP and SUPPRESS drop the rest of the matches that this event decides.
+		m.work.done = len(m.trailing) == 0 && (m.SkipPastLast || m.Suppress > 0)
+	case negation != nil:
+		// Here only a leading negation has no joint checks, and its event is before every later start too.
+		m.work.done = len(negation.joint) == 0
+	}
+}
