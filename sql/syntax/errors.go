@@ -13,7 +13,8 @@ import (
 const (
 	MaxNesting    = 200
 	MaxComponents = 64
-	MaxTokens     = 1 << 20
+	MaxOperators  = 2000 // the items of a list do not count
+	MaxTokens     = 1 << 18
 	MaxNameLength = 64
 )
 
@@ -21,6 +22,7 @@ const (
 var (
 	ErrTooDeep           = fmt.Errorf("the expression is nested more than %d levels deep", MaxNesting)
 	ErrTooManyComponents = fmt.Errorf("a sequence may have at most %d variables", MaxComponents)
+	ErrTooLong           = fmt.Errorf("a statement's expressions may have at most %d operators", MaxOperators)
 	ErrTooManyTokens     = fmt.Errorf("a statement may have at most %d tokens", MaxTokens)
 	ErrNameTooLong       = fmt.Errorf("a name may have at most %d characters", MaxNameLength)
 )

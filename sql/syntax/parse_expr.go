@@ -47,6 +47,7 @@ func (p *parser) logical(where place, level int) Expr {
 	}
 	operands := []Expr{p.logical(where, level+1)}
 	for p.operator() == precedence[level] {
+		p.countOperator()
 		if p.next(); precedence[level] == AndThen {
 			p.next()
 		}
@@ -56,6 +57,12 @@ func (p *parser) logical(where place, level int) Expr {
 		return operands[0]
 	}
 	return &Logical{operands[0].Position(), precedence[level], operands}
+}
+
+func (p *parser) countOperator() {
+	if p.operators++; p.operators > MaxOperators {
+		panic(p.tok.Errorf("%w", ErrTooLong).Hintf("IN (...) can stand for many ORs"))
+	}
 }
 
 func (p *parser) operator() Operator {
@@ -157,6 +164,9 @@ func (p *parser) fragment(where place) Expr {
 		part := p.part(afterOperand)
 		t, isToken := part.(Token)
 		afterOperand = !isToken || endsOperand(t)
+		if !afterOperand && (len(f.Parts) > 0 || !t.Is("-")) {
+			p.countOperator()
+		}
 		f.Parts = append(f.Parts, part)
 	}
 	if cases > 0 {

@@ -51,6 +51,8 @@ type parser struct {
 	prevEnd int
 	count   int
 	depth   int
+	// operators bounds the height of the trees that MySQL's parser will build.
+	operators int
 	// offered holds the keywords that were looked for at tok, for the error if none fits.
 	offered []string
 	types   []*CreateStream
