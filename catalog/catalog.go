@@ -107,3 +107,6 @@ func (c *Catalog) StreamsOf(p *Pattern) []*Stream {
 
 // Users returns what SetUsers was last given.
 func (c *Catalog) Users() []byte { return c.header.Users }
+
+// IsNew reports whether nothing has ever been defined.
+func (c *Catalog) IsNew() bool { return c.header.LastID == 0 }

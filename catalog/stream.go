@@ -53,3 +53,12 @@ func (s *Stream) Types() []column.Type {
 	}
 	return types
 }
+
+// AllColumns returns the index of each declared column.
+func (s *Stream) AllColumns() []int {
+	columns := make([]int, len(s.Columns))
+	for i := range columns {
+		columns[i] = i
+	}
+	return columns
+}

@@ -103,7 +103,7 @@ func feedWhileApt(ctx context.Context, reader *pipeline.Reader, feeder *pipeline
 var ErrNoSuchEvent = errors.New("no such event")
 
 // Explain runs the query to answer a question. For Miss and Bands only the Seq of
-// question.Event need be set. For Starts and Bands, a To of column.Never means the backtest's clock.
+// question.Event need be set. A To of column.Never means the backtest's clock, and Bands never go beyond that.
 func (b *Backtest) Explain(ctx context.Context, question machine.Question) (answer machine.Answer, err error) {
 	defer pipeline.Recover(&err)
 	env := b.env(ctx, func(*machine.Match) error { return nil })
@@ -125,7 +125,7 @@ func (b *Backtest) Explain(ctx context.Context, question machine.Question) (answ
 		span.Through = column.EndOf(min(column.Never, question.Event.Time+b.query.Lookback+1))
 		clock = min(clock, span.Through.Time)
 	case machine.Starts, machine.Bands:
-		if question.To == column.Never {
+		if question.To == column.Never || question.Topic == machine.Bands && question.To > clock {
 			question.To = clock
 		}
 		span.Through, clock = column.EndOf(question.To), question.To+1

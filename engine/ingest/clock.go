@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -37,6 +38,11 @@ type Head struct {
 
 // ID names the clock across restarts.
 func (c *Clock) ID() uint64 { return c.id }
+
+// Covers reports whether a stream is one of the clock's.
+func (c *Clock) Covers(id catalog.ID) bool {
+	return slices.ContainsFunc(c.streams, func(s *stream) bool { return s.id == id })
+}
 
 // Head returns the durable head.
 func (c *Clock) Head() Head {

@@ -8,11 +8,12 @@ import (
 // commit is one synced write in the making. Changes go to the working halves of
 // streams and clocks, and are copied to the durable halves after the sync.
 type commit struct {
-	log     *Log
-	write   *storage.Write
-	streams []*stream
-	clocks  []*Clock
-	catalog *catalog.Catalog
+	log       *Log
+	write     *storage.Write
+	streams   []*stream
+	clocks    []*Clock
+	catalog   *catalog.Catalog
+	onDurable []func()
 }
 
 func (c *commit) changedStream(s *stream) {
@@ -33,7 +34,7 @@ func (c *commit) changedClock(clock *Clock) {
 func (c *commit) encode() bool {
 	for _, s := range c.streams {
 		s.changed = false
-		c.write.Set(streamKey(s.definition.ID), s.working.encode())
+		c.write.Set(streamKey(s.id), s.working.encode())
 	}
 	for _, clock := range c.clocks {
 		clock.changed = false
@@ -51,15 +52,18 @@ func (c *commit) encode() bool {
 func (c *commit) publish() {
 	l := c.log
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if c.catalog != nil {
-		l.catalog.Store(c.catalog)
-	}
 	l.durableSeq.Store(l.header.seq)
 	for _, s := range c.streams {
 		s.durable = s.working
 	}
 	for _, clock := range c.clocks {
 		clock.publish()
+	}
+	l.mu.Unlock()
+	for _, f := range c.onDurable {
+		f()
+	}
+	if c.catalog != nil {
+		l.catalog.Store(c.catalog)
 	}
 }

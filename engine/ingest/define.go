@@ -73,7 +73,7 @@ func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) (affected bool)
 		case definition == nil:
 			delete(l.streams, id)
 		case s == nil:
-			l.streams[id] = &stream{definition: definition, working: emptyStream, durable: emptyStream}
+			l.streams[id] = &stream{id: id, definition: definition, working: emptyStream, durable: emptyStream}
 		default:
 			s.definition, affected = definition, true
 		}
@@ -86,7 +86,7 @@ func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) (affected bool)
 		for _, s := range l.streams {
 			had := slices.Contains(s.sources, id)
 			s.sources = slices.DeleteFunc(s.sources, func(other catalog.ID) bool { return other == id })
-			has := source != nil && slices.Contains(source.Streams, s.definition.ID)
+			has := source != nil && slices.Contains(source.Streams, s.id)
 			if has {
 				s.sources = append(s.sources, id)
 			}
@@ -123,6 +123,9 @@ func (c *Change) Attach(definitions []*catalog.Stream, floor int64) (*Clock, Hea
 	c.attached = append(c.attached, clock)
 	return clock, l.next(clock), nil
 }
+
+// OnDurable has f called once the change is synced, just before readers can see its catalog.
+func (c *Change) OnDurable(f func()) { c.commit.onDurable = append(c.commit.onDurable, f) }
 
 // Detach gives up a clock that Attach or Resume returned.
 func (c *Change) Detach(clock *Clock) { c.detached = append(c.detached, clock) }

@@ -24,7 +24,7 @@ func (l *Log) Mark() *Mark {
 }
 
 func (m *Mark) state(s *stream) StreamState {
-	if state, existed := m.streams[s.definition.ID]; existed {
+	if state, existed := m.streams[s.id]; existed {
 		return state
 	}
 	return emptyStream

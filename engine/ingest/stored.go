@@ -47,7 +47,7 @@ func (c *Clock) encode() []byte {
 	e.Uint(c.working.LastLate)
 	e.Count(len(c.streams))
 	for _, s := range c.streams {
-		e.Uint(uint64(s.definition.ID))
+		e.Uint(uint64(s.id))
 	}
 	return e.Bytes()
 }

@@ -10,6 +10,7 @@ import (
 
 // stream is what the log keeps for each stream.
 type stream struct {
+	id               catalog.ID
 	definition       *catalog.Stream
 	working, durable StreamState
 	changed          bool

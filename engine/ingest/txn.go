@@ -181,13 +181,5 @@ func (t *Txn) Pending(stream *catalog.Stream, visit func(*column.Batch) error) e
 	if err != nil {
 		return err
 	}
-	return p.each(ScanAll(allColumns(stream)...), visit)
-}
-
-func allColumns(stream *catalog.Stream) []int {
-	columns := make([]int, len(stream.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
-	return columns
+	return p.each(ScanAll(stream.AllColumns()...), visit)
 }

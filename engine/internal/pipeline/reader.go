@@ -23,7 +23,9 @@ type Chunk struct {
 type Ref struct{ Source, Row int32 }
 
 // Position returns an event's place in event order.
-func (c *Chunk) Position(ref Ref) column.Position { return c.Batches[ref.Source].Position(int(ref.Row)) }
+func (c *Chunk) Position(ref Ref) column.Position {
+	return c.Batches[ref.Source].Position(int(ref.Row))
+}
 
 // Span says which events to read.
 type Span struct {

@@ -1,0 +1,179 @@
+// Package live keeps patterns running and serves their tables and subscriptions.
+//
+// A live pattern is a backtest taken in steps. Each step reads the stored events
+// between the pattern's position and its clock's head, less those that the log
+// marked late. Storage is thus the only reorder buffer, and a pattern that is
+// building, resuming or recovering is simply one that is further behind.
+//
+// Matches are a function of durable input, so they are written without a sync
+// and shown at once. After a crash a pattern goes back to its last checkpoint and
+// finds the same matches under the same ids. Whatever would change that input
+// (DELETE, RETENTION) first has the patterns checkpoint past it.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage"
+)
+
+// Options configures a Manager.
+type Options struct {
+	Compiler machine.Compiler
+	Logger   *slog.Logger
+	// Budget is the most bytes of state that one pattern may hold.
+	Budget int64
+	// A pattern checkpoints after this long or this many events, whichever comes first.
+	CheckpointInterval time.Duration
+	CheckpointEvents   uint64
+}
+
+// Manager runs all the patterns of a store. It is safe for concurrent use.
+type Manager struct {
+	store   *storage.Store
+	log     *ingest.Log
+	options Options
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	workers sync.WaitGroup
+
+	// history is held while a run begins or stored events go, so that the two
+	// never overlap. It is taken before any pattern's control.
+	history lock
+
+	// mu guards what follows, and the shown half of each pattern.
+	mu       sync.Mutex
+	patterns map[catalog.ID]*pattern
+	watchers map[*pattern]bool
+	// pools has, for each clock, the cohort that patterns join once they are up to date.
+	pools map[*ingest.Clock]*cohort
+	sent  map[catalog.ID]uint64
+}
+
+// Open loads the patterns from their checkpoints. They catch up in the background.
+func Open(store *storage.Store, log *ingest.Log, options Options) (*Manager, error) {
+	m := &Manager{
+		store: store, log: log, options: options, history: newLock(),
+		patterns: map[catalog.ID]*pattern{}, watchers: map[*pattern]bool{},
+		pools: map[*ingest.Clock]*cohort{}, sent: map[catalog.ID]uint64{},
+	}
+	m.ctx, m.cancel = context.WithCancelCause(context.Background())
+	runnable, err := m.load()
+	if err != nil {
+		m.cancel(err)
+		return nil, err
+	}
+	m.start(runnable...)
+	m.workers.Go(m.maintain)
+	return m, nil
+}
+
+func (m *Manager) load() (runnable []*pattern, err error) {
+	definitions := m.log.Catalog()
+	for _, definition := range catalog.All[*catalog.Pattern](definitions) {
+		p, err := m.loadPattern(definition)
+		if err != nil {
+			return nil, fmt.Errorf("loading %s: %w", catalog.Describe(definition), err)
+		}
+		m.patterns[definition.ID] = p
+		if p.run != nil {
+			runnable = append(runnable, p)
+		}
+	}
+	for _, sink := range catalog.All[*catalog.Sink](definitions) {
+		if m.sent[sink.ID], err = m.loadID(sentKey(sink.ID)); err != nil {
+			return nil, err
+		}
+	}
+	return runnable, errors.Join(m.log.Sweep(), m.sweep(definitions))
+}
+
+// Close checkpoints the patterns and stops them. Open subscriptions end with an error.
+func (m *Manager) Close() error {
+	m.cancel(ingest.ErrClosed)
+	m.history.acquireAlways()
+	defer m.history.release()
+	patterns := m.all()
+	for _, p := range patterns {
+		p.control.acquireAlways()
+		defer p.control.release()
+	}
+	m.workers.Wait()
+	write := m.store.NewWrite()
+	defer write.Close()
+	for _, p := range patterns {
+		if p.run != nil {
+			m.checkpoint(write, p)
+		}
+	}
+	return write.Commit(true)
+}
+
+func (m *Manager) all() []*pattern {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Collect(maps.Values(m.patterns))
+}
+
+func (m *Manager) find(definition *catalog.Pattern) (*pattern, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if p := m.patterns[definition.ID]; p != nil {
+		return p, nil
+	}
+	return nil, dropped(definition)
+}
+
+func dropped(definition *catalog.Pattern) error {
+	return fmt.Errorf("%s %w any more", catalog.Describe(definition), catalog.ErrNotFound)
+}
+
+// lock is a mutex that a statement can stop waiting for.
+type lock chan struct{}
+
+func newLock() lock { return make(lock, 1) }
+
+func (l lock) acquire(ctx context.Context) error {
+	select {
+	case l <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (l lock) tryAcquire() bool {
+	select {
+	case l <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l lock) acquireAlways() { l <- struct{}{} }
+
+func (l lock) release() { <-l }
+
+// within returns a context that ends with either of two, and with that one's cause.
+func within(ctx, other context.Context) (context.Context, func()) {
+	joined, cancel := context.WithCancelCause(ctx)
+	if other.Err() != nil {
+		cancel(context.Cause(other))
+	}
+	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return joined, func() {
+		stop()
+		cancel(nil)
+	}
+}

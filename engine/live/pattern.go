@@ -1,0 +1,194 @@
+package live
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// State is what a pattern is doing.
+type State string
+
+// The states, as SHOW PATTERNS spells them.
+const (
+	Building State = "building"
+	Running  State = "running"
+	Paused   State = "paused"
+	Failed   State = "failed"
+)
+
+func (s State) active() bool { return s == Building || s == Running }
+
+// pattern is one live pattern, or the unnamed one behind a subscription to a query.
+type pattern struct {
+	id catalog.ID
+	// ctx ends when the pattern is dropped or the server stops.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// control is held by the statement that is changing the pattern.
+	control lock
+	// deliver is set for an unnamed pattern, which stores nothing.
+	deliver chan []Row
+
+	// These belong to the pattern's cohort while it runs, and otherwise to whoever holds control.
+	definition *catalog.Pattern
+	clock      *ingest.Clock
+	record     record
+	lastID     uint64
+	run        *run
+	// aloneUntil keeps a pattern that held up others out of their cohort for a while.
+	aloneUntil time.Time
+
+	// These are guarded by Manager.mu.
+	shown   shown
+	changed chan struct{}
+	cohort  *cohort
+	// released is closed once the pattern's cohort has let go of it, and leaving asks it to.
+	released   chan struct{}
+	leaving    bool
+	recovering bool
+	rebuilding bool
+	followers  []*follower
+
+	// tableMu is held to remove rows, and read-held to open a consistent view of them.
+	tableMu sync.RWMutex
+	table   table
+}
+
+// shown is what readers may know of a pattern.
+type shown struct {
+	definition *catalog.Pattern
+	clock      *ingest.Clock
+	record     record
+	at         progress
+	stats      machine.Stats
+	lastID     uint64
+}
+
+// progress is how far a run has got.
+type progress struct {
+	// Position is a point with every event up to it pushed, and every earlier instant ended.
+	Position column.Position `json:"position"`
+	// Settled is a _seq up to which lateness no longer matters: such an event is
+	// either before Position or was stored before the run began.
+	Settled uint64 `json:"settled"`
+	// Seen is the clock's count of events at the last head reached.
+	Seen uint64 `json:"seen"`
+}
+
+func progressAt(head ingest.Head) progress {
+	return progress{Position: head.Position, Settled: head.Seq, Seen: head.Appended}
+}
+
+func (p progress) covers(goal progress) bool {
+	return !p.Position.Before(goal.Position) && p.Settled >= goal.Settled && p.Seen >= goal.Seen
+}
+
+func (m *Manager) newPattern(definition *catalog.Pattern) *pattern {
+	p := &pattern{id: definition.ID, definition: definition, control: newLock()}
+	p.ctx, p.cancel = context.WithCancelCause(m.ctx)
+	return p
+}
+
+// show lets readers see where the patterns stand. The caller owns them.
+func (m *Manager) show(patterns ...*pattern) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, p := range patterns {
+		s := &p.shown
+		s.definition, s.clock, s.record, s.lastID = p.definition, p.clock, p.record, p.lastID
+		if p.run != nil {
+			s.at, s.stats = p.run.at, p.run.stats
+		} else {
+			s.at, s.stats = p.record.At, p.record.Stats
+		}
+		if p.changed != nil {
+			close(p.changed)
+			p.changed = nil
+		}
+	}
+}
+
+func (m *Manager) look(p *pattern) shown {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return p.shown
+}
+
+// await waits until ready says so. It calls ready with Manager.mu held.
+func (m *Manager) await(ctx context.Context, p *pattern, ready func(*shown) bool) error {
+	for {
+		m.mu.Lock()
+		if p.ctx.Err() == nil && ready(&p.shown) {
+			m.mu.Unlock()
+			return nil
+		}
+		if p.changed == nil {
+			p.changed = make(chan struct{})
+		}
+		changed := p.changed
+		m.mu.Unlock()
+		select {
+		case <-changed:
+		case <-p.ctx.Done():
+			return context.Cause(p.ctx)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// catchUp waits until a pattern has matched every acknowledged commit, or has stopped.
+func (m *Manager) catchUp(ctx context.Context, p *pattern) error {
+	clock := m.look(p).clock
+	goal := progressAt(clock.Head())
+	return m.await(ctx, p, func(s *shown) bool {
+		if s.clock != clock { // it was replaced meanwhile
+			clock, goal = s.clock, progressAt(s.clock.Head())
+		}
+		return !s.record.State.active() || s.at.covers(goal)
+	})
+}
+
+// How long a read waits for a pattern that is behind. Recovery gets longer: it
+// is bounded by the checkpoint interval, and brings back rows that clients have seen.
+const (
+	patience         = 3 * time.Second
+	recoveryPatience = time.Minute
+)
+
+// freshen gives the patterns a moment to catch up, and returns those that did not.
+func (m *Manager) freshen(ctx context.Context, patterns ...*pattern) (behind map[*pattern]bool, err error) {
+	began := time.Now()
+	ticked := map[*ingest.Clock]bool{}
+	for _, p := range patterns {
+		m.mu.Lock()
+		clock, wait := p.shown.clock, patience
+		if p.recovering {
+			wait = recoveryPatience
+		}
+		m.mu.Unlock()
+		if !ticked[clock] {
+			ticked[clock] = true
+			_ = clock.Tick() // with a failed disk the clock stands still, and reads go on
+		}
+		limited, cancel := context.WithDeadline(ctx, began.Add(wait))
+		late := m.catchUp(limited, p)
+		cancel()
+		if err := context.Cause(ctx); err != nil {
+			return nil, err
+		}
+		if late != nil {
+			if behind == nil {
+				behind = map[*pattern]bool{}
+			}
+			behind[p] = true
+		}
+	}
+	return behind, nil
+}

@@ -1,0 +1,159 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/storage"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// drainPatience is how long REBUILD waits for sinks to send the old rows.
+const drainPatience = 30 * time.Second
+
+// Rebuild replaces a pattern's rows by a fresh run over the stored events, up to
+// where the old run has got. The new rows are written beyond the last id, out of
+// sight, and one commit then shows them and removes the old ones.
+func (m *Manager) Rebuild(ctx context.Context, definition *catalog.Pattern) error {
+	if err := m.history.acquire(ctx); err != nil {
+		return err
+	}
+	p, done, err := m.seize(ctx, definition)
+	if err == nil {
+		m.setRebuilding(p, true) // from here on RETENTION waits
+	}
+	m.history.release()
+	if err != nil {
+		return err
+	}
+	defer done()
+	defer m.setRebuilding(p, false)
+	ctx, cancel := within(ctx, p.ctx)
+	defer cancel()
+	if err := m.drain(ctx, p); err != nil {
+		return err
+	}
+	if err := m.rebuild(ctx, p); err != nil {
+		write := m.store.NewWrite()
+		defer write.Close()
+		write.DeleteRange(rowsAfter(p.id, p.lastID))
+		_ = write.Commit(false) // a start sweeps them up too
+		return err
+	}
+	return nil
+}
+
+func (m *Manager) setRebuilding(p *pattern, rebuilding bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p.rebuilding = rebuilding
+}
+
+// drain waits for the sinks to send every row, and briefly for the subscribers.
+func (m *Manager) drain(ctx context.Context, p *pattern) error {
+	began := time.Now()
+	poll := time.NewTicker(5 * time.Millisecond)
+	defer poll.Stop()
+	for {
+		sent, slowest := m.leastSent(p)
+		switch waited := time.Since(began); {
+		case sent < p.lastID && (slowest.Paused || waited > drainPatience):
+			return fmt.Errorf("cannot rebuild %s: %s has yet to send its matches after match_id %d; let it catch up, or drop it",
+				catalog.Describe(p.definition), catalog.Describe(slowest), sent)
+		case sent >= p.lastID && (waited > patience || m.subscribersHaveAll(p)):
+			return nil
+		}
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (m *Manager) rebuild(ctx context.Context, p *pattern) error {
+	definitions := m.log.Catalog()
+	query, err := m.options.Compiler.CompilePattern(definitions, p.definition)
+	if err != nil {
+		return err
+	}
+	head, old := p.clock.Head(), m.look(p).at
+	if old.Position.Before(p.record.KeepAfter) {
+		old.Position = p.record.KeepAfter
+	}
+	next := &pattern{id: p.id, record: p.record}
+	next.record.KeepAfter, next.record.NextID = p.record.Origin, p.lastID+1
+	next.record.LateAfter, next.record.LateBase = head.Seq, head.Late
+	next.record.At = progress{Position: column.StartOf(max(column.Beginning, p.record.Origin.Time-query.Lookback)), Settled: head.Seq}
+	if p.record.State == Failed {
+		next.record.State, next.record.Error = Running, ""
+	}
+	r := newRun(p.ctx, p.definition, query, m.options.Budget, next.record)
+	next.run = r
+	// Matches that start before this may have lost events, so the old rows stand for them.
+	horizon := column.Beginning
+	for _, stream := range definitions.StreamsOf(p.definition) {
+		horizon = max(horizon, m.log.Stream(stream.ID).Dropped)
+	}
+	r.keepFrom = horizon
+	err = m.runTo(ctx, p.clock, r, old, func() error {
+		write := m.store.NewWrite()
+		defer write.Close()
+		r.drainTo(write, p.id)
+		return write.Commit(false)
+	})
+	if err != nil {
+		return fmt.Errorf("rebuilding %s: %w", catalog.Describe(p.definition), err)
+	}
+	r.keepFrom = column.Beginning
+	return m.switchRows(ctx, p, next, horizon)
+}
+
+// switchRows commits a finished rebuild.
+func (m *Manager) switchRows(ctx context.Context, p, next *pattern, horizon int64) error {
+	entry := rebuild{OldEnd: p.lastID, NewEnd: next.run.written}
+	var doomed []storage.Range
+	var count uint64
+	inStretch := false
+	err := m.eachRow(ctx, rowsBetween(p.id, 0, p.lastID), func(id uint64, start, _ int64) bool {
+		if start < horizon {
+			inStretch = false
+			return true
+		}
+		if !inStretch {
+			doomed, inStretch = append(doomed, rowsAfter(p.id, id-1)), true
+		}
+		doomed[len(doomed)-1].To, entry.Replaced = idName(id+1), id
+		count++
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	p.tableMu.Lock()
+	defer p.tableMu.Unlock()
+	rows := p.table
+	err = m.log.Define(func(c *ingest.Change) error {
+		for _, sink := range sinksOf(c.Catalog, p.id) {
+			entry.Sinks = append(entry.Sinks, sink.ID)
+		}
+		rows.Removed, rows.Rebuilds = rows.Removed+count, append(rows.Rebuilds, entry)
+		for _, stretch := range doomed {
+			c.Write.DeleteRange(stretch)
+		}
+		setJSON(c.Write, tableKey(p.id), &rows)
+		c.Write.Set(lastIDKey(p.id), idName(entry.NewEnd))
+		m.checkpoint(c.Write, next)
+		return nil
+	})
+	if err != nil {
+		return errors.Join(err, context.Cause(ctx))
+	}
+	p.table, p.record, p.run, p.lastID = rows, next.record, next.run, entry.NewEnd
+	m.show(p)
+	return nil
+}

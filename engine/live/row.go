@@ -1,0 +1,149 @@
+package live
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// Row is one row of a pattern's table.
+type Row struct {
+	ID uint64
+	// Start and Time are match_start and match_time.
+	Start, Time int64
+	Version     int64
+	// Values are the other result columns, as the reader's definition lists them.
+	Values []column.Value
+	events string
+}
+
+// Columns returns the columns of the table of a pattern with the given result columns.
+func Columns(results []catalog.Column) []catalog.Column {
+	integer := column.Type{Kind: column.Int, SQL: "bigint"}
+	instant := column.Type{Kind: column.Time, SQL: "datetime(6)"}
+	return slices.Concat([]catalog.Column{
+		{Name: "match_id", Type: integer, NotNull: true},
+		{Name: "match_start", Type: instant, NotNull: true},
+		{Name: "match_time", Type: instant, NotNull: true},
+	}, results, []catalog.Column{
+		{Name: "match_version", Type: integer, NotNull: true},
+		{Name: "match_events", Type: column.Type{Kind: column.JSON, SQL: "json"}, NotNull: true},
+	})
+}
+
+// At returns the row's value in one of Columns.
+func (r *Row) At(index int) column.Value {
+	const leading = 3
+	switch index - leading {
+	case -3:
+		return column.IntValue(int64(r.ID))
+	case -2:
+		return column.TimeValue(r.Start)
+	case -1:
+		return column.TimeValue(r.Time)
+	case len(r.Values):
+		return column.IntValue(r.Version)
+	case len(r.Values) + 1:
+		return column.Value{Kind: column.JSON, Text: r.eventsJSON()}
+	default:
+		return r.Values[index-leading]
+	}
+}
+
+func (r *Row) eventsJSON() string {
+	d := column.NewDecoder([]byte(r.events))
+	text := []byte{'['}
+	for i := range d.Count() {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		variable, _ := json.Marshal(d.Text()) // a string always marshals
+		stream, _ := json.Marshal(d.Text())
+		text = strconv.AppendUint(append(text, `{"_seq": `...), d.Uint(), 10)
+		text = append(append(text, `, "stream": `...), stream...)
+		text = append(append(text, `, "variable": `...), variable...)
+		text = append(text, '}')
+	}
+	return string(append(text, ']'))
+}
+
+// rowEncoder gathers matches in their stored form: match_time, its distance from
+// match_start, the version, the values by slot, and the events as one text.
+type rowEncoder struct {
+	definition *catalog.Pattern
+	inputs     []machine.Input
+	out        column.Encoder
+	ends       []int
+	slots      []column.Value
+	events     column.Encoder
+}
+
+func (e *rowEncoder) add(m *machine.Match) {
+	e.out.Int(m.Time)
+	e.out.Int(m.Time - m.Start)
+	e.out.Int(e.definition.Version)
+	e.slots = append(e.slots[:0], m.Values...)
+	for i, slot := range e.definition.Slots {
+		e.slots[slot] = m.Values[i]
+	}
+	e.out.Values(e.slots)
+	e.events.Reset()
+	e.events.Count(len(m.Events))
+	for _, bound := range m.Events {
+		e.events.Text(bound.Variable)
+		e.events.Text(e.inputs[bound.Input].Object.Name)
+		e.events.Uint(bound.Seq)
+	}
+	e.out.Text(string(e.events.Bytes()))
+	e.ends = append(e.ends, e.size())
+}
+
+func (e *rowEncoder) count() int { return len(e.ends) }
+
+func (e *rowEncoder) size() int { return len(e.out.Bytes()) }
+
+func (e *rowEncoder) row(i int) []byte {
+	if i == 0 {
+		return e.out.Bytes()[:e.ends[0]]
+	}
+	return e.out.Bytes()[e.ends[i-1]:e.ends[i]]
+}
+
+func (e *rowEncoder) reset() {
+	const worthKeeping = 64 << 10
+	if e.size() > worthKeeping {
+		e.out, e.ends = column.Encoder{}, nil
+	}
+	e.out.Reset()
+	e.ends = e.ends[:0]
+}
+
+// decodeTimes reads the start of a stored row.
+func decodeTimes(d *column.Decoder) (start, time int64) {
+	time = d.Int()
+	return time - d.Int(), time
+}
+
+func decodeRow(definition *catalog.Pattern, id uint64, stored []byte) (Row, error) {
+	d := column.NewDecoder(stored)
+	row := Row{ID: id}
+	row.Start, row.Time = decodeTimes(d)
+	row.Version = d.Int()
+	bySlot := d.Values()
+	row.events = d.Text()
+	if row.Version == definition.Version && slices.IsSorted(definition.Slots) {
+		row.Values = bySlot
+		return row, d.Err()
+	}
+	row.Values = make([]column.Value, len(definition.Slots))
+	for i, slot := range definition.Slots {
+		if slot < len(bySlot) {
+			row.Values[i] = bySlot[slot]
+		}
+	}
+	return row, d.Err()
+}

@@ -1,0 +1,153 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/internal/pipeline"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// flushBytes is how many bytes of matches a run gathers before it has them written.
+const flushBytes = 2 << 20
+
+// run is a pattern's machines at work, and the matches they have found but not yet written.
+type run struct {
+	pipeline *pipeline.Pipeline
+	rows     rowEncoder
+	budget   int64
+	at       progress
+	due      int64
+	stats    machine.Stats
+
+	// A match is kept if it is decided after keepAfter and starts at keepFrom or later.
+	keepAfter column.Position
+	keepFrom  int64
+	nextID    uint64
+	// written is the last id in the table. A replay finds those again, and passes over them.
+	written uint64
+	// sound counts the rows found by pushes that succeeded. A failure drops the rest.
+	sound int
+
+	// unsaved tells that the state has changed since its checkpoint, which has this many pieces.
+	unsaved bool
+	pieces  uint64
+}
+
+func newRun(ctx context.Context, definition *catalog.Pattern, query *machine.Query, budget int64, from record) *run {
+	r := &run{
+		rows: rowEncoder{definition: definition, inputs: query.Inputs}, budget: budget,
+		at: from.At, due: column.Never, keepAfter: from.KeepAfter, keepFrom: column.Beginning,
+		nextID: from.NextID, written: from.NextID - 1, unsaved: true, pieces: math.MaxUint64,
+	}
+	r.pipeline = pipeline.New(query, machine.Env{
+		Emit: r.emit, Budget: budget, WithEvents: true,
+		Interrupted: func() error { return context.Cause(ctx) },
+	})
+	return r
+}
+
+func (r *run) load(state []byte) (err error) {
+	defer pipeline.Recover(&err)
+	if err := r.pipeline.Load(column.NewDecoder(state)); err != nil {
+		return fmt.Errorf("reading the checkpoint: %w; REBUILD starts afresh", err)
+	}
+	r.unsaved, r.due = false, r.pipeline.Due()
+	r.stats, _ = r.pipeline.Stats() // a budget that has shrunk fails the next step
+	return nil
+}
+
+func (r *run) emit(m *machine.Match) error {
+	if m.Start < r.keepFrom || !r.keepAfter.Before(r.pipeline.Decided(m)) {
+		return nil
+	}
+	if r.nextID++; r.nextID-1 <= r.written {
+		return nil
+	}
+	r.rows.add(m)
+	if int64(r.rows.size())-flushBytes > r.budget {
+		return fmt.Errorf("%w: the matches decided at one point take more than %d bytes; "+
+			"choose a stricter strategy, a shorter window or SUPPRESS", machine.ErrBudget, r.budget)
+	}
+	return nil
+}
+
+// feed pushes the run's share of a chunk. It stops early, between two events, if
+// its matches should be written first or if pause says so.
+func (r *run) feed(feeder *pipeline.Feeder, chunk *pipeline.Chunk, events []pipeline.Ref, pause func() bool) (finished bool, err error) {
+	const eventsPerLook = 32
+	defer pipeline.Recover(&err)
+	for i, ref := range events {
+		at := chunk.Position(ref)
+		if !r.at.Position.Before(at) {
+			continue
+		}
+		r.unsaved = true
+		if err := feeder.Push(chunk, ref); err != nil {
+			return false, err
+		}
+		r.at.Position, r.sound = at, r.rows.count()
+		if r.rows.size() > flushBytes || i%eventsPerLook == eventsPerLook-1 && pause() {
+			return false, r.measure()
+		}
+	}
+	return true, r.measure()
+}
+
+// reach moves the run to a point that has no more events for it before it.
+func (r *run) reach(point column.Position) error {
+	if r.due < point.Time {
+		if err := r.advance(point.Time); err != nil {
+			return err
+		}
+	}
+	if r.at.Position.Before(point) {
+		r.at.Position = point
+	}
+	return nil
+}
+
+func (r *run) advance(clock int64) (err error) {
+	defer pipeline.Recover(&err)
+	r.unsaved = true
+	if err := r.pipeline.Advance(clock); err != nil {
+		return err
+	}
+	r.at.Position, r.sound = column.StartOf(clock), r.rows.count()
+	return r.measure()
+}
+
+// finish moves the run to the goal of a step whose events it has all had.
+func (r *run) finish(goal progress) error {
+	if err := r.reach(goal.Position); err != nil {
+		return err
+	}
+	r.at.Settled, r.at.Seen = max(r.at.Settled, goal.Settled), max(r.at.Seen, goal.Seen)
+	return nil
+}
+
+func (r *run) measure() (err error) {
+	r.due = r.pipeline.Due()
+	r.stats, err = r.pipeline.Stats()
+	return err
+}
+
+// drain calls take with each match that is ready to be written.
+func (r *run) drain(take func(id uint64, row []byte)) {
+	for i := range r.sound {
+		r.written++
+		take(r.written, r.rows.row(i))
+	}
+	r.rows.reset()
+	r.sound = 0
+}
+
+func (r *run) drainTo(write *storage.Write, pattern catalog.ID) {
+	r.drain(func(id uint64, row []byte) {
+		write.Set(storage.Key{Space: storage.Matches, Owner: uint64(pattern), Name: idName(id)}, row)
+	})
+}

@@ -1,0 +1,214 @@
+package live
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/storage"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// A pattern owns three records in the Progress space: its last match_id, written
+// with its matches; its record, written with each checkpoint; and its table,
+// written when rows go. Its matchers' state is in the Checkpoints space, in
+// numbered pieces, and its rows are in the Matches space under their ids.
+
+// record is a pattern's checkpoint, apart from its matchers' state.
+type record struct {
+	State State  `json:"state"`
+	Error string `json:"error,omitempty"`
+	Clock uint64 `json:"clock"`
+
+	At     progress      `json:"at"`
+	NextID uint64        `json:"nextId"`
+	Stats  machine.Stats `json:"stats"`
+	// Lookback is the query's, kept here for RETENTION while the pattern is stopped.
+	Lookback int64 `json:"lookback"`
+
+	// KeepAfter is where the current definition took over, and Origin where a REBUILD starts to keep matches.
+	KeepAfter column.Position `json:"keepAfter"`
+	Origin    column.Position `json:"origin"`
+	// The pattern's late events are its clock's after the _seq LateAfter, when the clock had counted LateBase.
+	LateAfter uint64 `json:"lateAfter"`
+	LateBase  uint64 `json:"lateBase"`
+}
+
+// table says which of a pattern's rows have gone.
+type table struct {
+	Removed uint64 `json:"removed"`
+	// Expired is the greatest id that RETENTION has dropped.
+	Expired  uint64    `json:"expired"`
+	Rebuilds []rebuild `json:"rebuilds,omitempty"`
+}
+
+// rebuild is one REBUILD: the rows after OldEnd up to NewEnd are the rebuilt ones.
+type rebuild struct {
+	OldEnd uint64 `json:"oldEnd"`
+	NewEnd uint64 `json:"newEnd"`
+	// Replaced is the greatest id that it removed.
+	Replaced uint64 `json:"replaced"`
+	// Sinks are those that go on after the rebuilt rows.
+	Sinks []catalog.ID `json:"sinks,omitempty"`
+}
+
+const checkpointPiece = 1 << 20
+
+func progressKey(id catalog.ID, name string) storage.Key {
+	return storage.Key{Space: storage.Progress, Owner: uint64(id), Name: []byte(name)}
+}
+
+func lastIDKey(id catalog.ID) storage.Key { return progressKey(id, "last") }
+func recordKey(id catalog.ID) storage.Key { return progressKey(id, "record") }
+func tableKey(id catalog.ID) storage.Key  { return progressKey(id, "table") }
+func sentKey(sink catalog.ID) storage.Key { return progressKey(sink, "sent") }
+
+func idName(id uint64) []byte { return binary.BigEndian.AppendUint64(nil, id) }
+
+// rowsAfter returns the range of a pattern's rows with greater ids.
+func rowsAfter(pattern catalog.ID, id uint64) storage.Range {
+	return storage.Range{Space: storage.Matches, Owner: uint64(pattern), From: idName(id + 1)}
+}
+
+// rowsBetween returns the range of a pattern's rows with after < id <= through.
+func rowsBetween(pattern catalog.ID, after, through uint64) storage.Range {
+	rows := rowsAfter(pattern, after)
+	rows.To = idName(max(after, through) + 1)
+	return rows
+}
+
+func setJSON[T record | table](write *storage.Write, key storage.Key, value *T) {
+	encoded, _ := json.Marshal(value) // numbers and strings always marshal
+	write.Set(key, encoded)
+}
+
+func loadJSON[T record | table](store *storage.Store, key storage.Key, value *T) error {
+	encoded, found, err := store.Get(key)
+	if !found {
+		return err
+	}
+	return json.Unmarshal(encoded, value)
+}
+
+func (m *Manager) loadID(key storage.Key) (uint64, error) {
+	encoded, found, err := m.store.Get(key)
+	if !found {
+		return 0, err
+	}
+	if len(encoded) != 8 {
+		return 0, column.ErrCorrupt
+	}
+	return binary.BigEndian.Uint64(encoded), nil
+}
+
+// checkpoint adds a running pattern's state to a write. The caller owns the
+// pattern, and its matches so far are written.
+func (m *Manager) checkpoint(write *storage.Write, p *pattern) {
+	r := p.run
+	p.record.At, p.record.NextID, p.record.Stats = r.at, r.nextID, r.stats
+	if p.deliver != nil {
+		return
+	}
+	setJSON(write, recordKey(p.id), &p.record)
+	if !r.unsaved {
+		return
+	}
+	var state column.Encoder
+	r.pipeline.Save(&state)
+	piece := uint64(0)
+	for bytes := range slices.Chunk(state.Bytes(), checkpointPiece) {
+		write.Set(storage.Key{Space: storage.Checkpoints, Owner: uint64(p.id), Name: idName(piece)}, bytes)
+		piece++
+	}
+	if piece < r.pieces {
+		write.DeleteRange(storage.Range{Space: storage.Checkpoints, Owner: uint64(p.id), From: idName(piece)})
+	}
+	r.unsaved, r.pieces = false, piece
+}
+
+// save checkpoints patterns that the caller owns. A later synced write makes it durable.
+func (m *Manager) save(patterns ...*pattern) error {
+	write := m.store.NewWrite()
+	defer write.Close()
+	for _, p := range patterns {
+		m.checkpoint(write, p)
+	}
+	if err := write.Commit(false); err != nil {
+		return err
+	}
+	m.show(patterns...)
+	return nil
+}
+
+// restore returns a run at the pattern's checkpoint.
+func (m *Manager) restore(p *pattern, budget int64) (*run, error) {
+	query, err := m.options.Compiler.CompilePattern(m.log.Catalog(), p.definition)
+	if err != nil {
+		return nil, err
+	}
+	pieces, err := m.store.Records(storage.Range{Space: storage.Checkpoints, Owner: uint64(p.id)})
+	if err != nil {
+		return nil, err
+	}
+	defer pieces.Close()
+	r := newRun(p.ctx, p.definition, query, budget, p.record)
+	var state []byte
+	for r.pieces = 0; pieces.Next(); r.pieces++ {
+		state = append(state, pieces.Value()...)
+	}
+	if err := pieces.Err(); err != nil {
+		return nil, err
+	}
+	r.written = p.lastID
+	return r, r.load(state)
+}
+
+func (m *Manager) loadPattern(definition *catalog.Pattern) (*pattern, error) {
+	p := m.newPattern(definition)
+	var err error
+	p.lastID, err = m.loadID(lastIDKey(p.id))
+	if err := errors.Join(err, loadJSON(m.store, recordKey(p.id), &p.record), loadJSON(m.store, tableKey(p.id), &p.table)); err != nil {
+		return nil, err
+	}
+	if p.clock = m.log.Resume(p.record.Clock); p.clock == nil {
+		return nil, errors.New("its clock is missing")
+	}
+	if p.record.State.active() {
+		if p.run, err = m.restore(p, m.options.Budget); err != nil {
+			m.markFailed(p, err)
+		}
+	}
+	p.recovering = p.record.State == Running
+	m.show(p)
+	return p, nil
+}
+
+// sweep removes what a crash can leave: the records of a pattern that was still
+// running as it was dropped, and the rows of a REBUILD that did not finish.
+func (m *Manager) sweep(definitions *catalog.Catalog) error {
+	write := m.store.NewWrite()
+	defer write.Close()
+	owners, err := m.store.Owners(storage.Progress)
+	if err != nil {
+		return err
+	}
+	for _, owner := range owners {
+		if catalog.Get[catalog.Definition](definitions, catalog.ID(owner)) == nil {
+			write.DropOwner(owner)
+		}
+	}
+	for _, p := range m.patterns {
+		rows, err := m.store.Records(rowsAfter(p.id, p.lastID))
+		if err != nil {
+			return err
+		}
+		if rows.Next() {
+			write.DeleteRange(rowsAfter(p.id, p.lastID))
+		}
+		rows.Close()
+	}
+	return write.Commit(false)
+}
