@@ -16,9 +16,11 @@ type Row struct {
 	// Start and Time are match_start and match_time.
 	Start, Time int64
 	Version     int64
-	// Values are the other result columns, as the reader's definition lists them.
-	Values []column.Value
-	events string
+	// Values are the other result columns, as Pattern lists them: the reader's
+	// definition, or for a sink the newest.
+	Values  []column.Value
+	Pattern *catalog.Pattern
+	events  string
 }
 
 // Columns returns the columns of the table of a pattern with the given result columns.
@@ -130,7 +132,7 @@ func decodeTimes(d *column.Decoder) (start, time int64) {
 
 func decodeRow(definition *catalog.Pattern, id uint64, stored []byte) (Row, error) {
 	d := column.NewDecoder(stored)
-	row := Row{ID: id}
+	row := Row{ID: id, Pattern: definition}
 	row.Start, row.Time = decodeTimes(d)
 	row.Version = d.Int()
 	bySlot := d.Values()
