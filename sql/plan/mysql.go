@@ -23,7 +23,7 @@ var utc = time.UTC
 func timeType() column.Type   { return sqltype.MustParse("datetime(6)") }
 func bigintType() column.Type { return sqltype.MustParse("bigint") }
 
-const scratchDatabase = "scratch"
+const scratchDatabase, scratchTable = "scratch", "event"
 
 // library is go-mysql-server's catalog of functions, with one database that stays empty.
 var library = sync.OnceValue(func() *analyzer.Catalog {
@@ -42,13 +42,13 @@ func newMySQL() mysql {
 }
 
 // build runs work with a plan builder, which reports errors by panicking.
-func (m mysql) build(work func(*planbuilder.Builder)) (err error) {
+func (m mysql) build(tables sql.Catalog, work func(*planbuilder.Builder)) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("%v", r)
 		}
 	}()
-	builder := planbuilder.New(m.ctx, library(), nil)
+	builder := planbuilder.New(m.ctx, tables, nil)
 	builder.DisableAuth()
 	work(builder)
 	return nil
@@ -60,11 +60,42 @@ func (m mysql) statement(text string) (node sql.Node, err error) {
 	if err != nil {
 		return nil, withoutPosition(err)
 	}
-	if failure := m.build(func(b *planbuilder.Builder) { node, _, err = b.BindOnly(parsed, text, nil) }); failure != nil {
+	if failure := m.build(library(), func(b *planbuilder.Builder) { node, _, err = b.BindOnly(parsed, text, nil) }); failure != nil {
 		return nil, failure
 	}
 	return node, err
 }
+
+// scalar resolves an expression over a row of the given columns.
+func (m mysql) scalar(e sqlparser.Expr, columns sql.Schema) (resolved sql.Expression, err error) {
+	from := &sqlparser.AliasedTableExpr{Expr: sqlparser.TableName{Name: sqlparser.NewTableIdent(scratchTable)}}
+	err = m.build(oneTable{library(), columnsOnly{columns: columns}}, func(b *planbuilder.Builder) {
+		resolved = b.BuildScalarWithTable(e, from)
+	})
+	if err == nil && resolved == nil {
+		err = sql.ErrUnsupportedSyntax.New(sqlparser.String(e))
+	}
+	return resolved, err
+}
+
+// oneTable is the library with a table that goes by any name.
+type oneTable struct {
+	sql.Catalog
+	table sql.Table
+}
+
+func (c oneTable) DatabaseTable(_ *sql.Context, db sql.Database, _ string) (sql.Table, sql.Database, error) {
+	return c.table, db, nil
+}
+
+// columnsOnly is a table that is never read.
+type columnsOnly struct {
+	sql.Table
+	columns sql.Schema
+}
+
+func (columnsOnly) Name() string                     { return scratchTable }
+func (t columnsOnly) Schema(*sql.Context) sql.Schema { return t.columns }
 
 var positionText = regexp.MustCompile(` at position \d+`)
 

@@ -8,10 +8,11 @@
 package plan
 
 import (
-	"errors"
+	"slices"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
@@ -30,6 +31,12 @@ type Plan struct {
 	Warnings []string
 	// Steps are the rows of EXPLAIN, the warnings among them.
 	Steps []Step
+
+	request request
+	// depth counts the patterns that stand on each other in it, itself included.
+	depth int
+	// streams are all that it reads, through patterns too.
+	streams []*catalog.Stream
 }
 
 // Step is one row of EXPLAIN.
@@ -37,12 +44,48 @@ type Step struct{ Step, Detail string }
 
 // Compile plans a query whose names without a database belong to the given one.
 func Compile(c *catalog.Catalog, database string, q *syntax.Query) (*Plan, error) {
-	return nil, errors.ErrUnsupported
+	return request{catalog: c, database: database, query: q}.plan(newMySQL(), innerPlans{})
 }
 
 // CompileTarget plans a query, or the query of a named pattern.
 func CompileTarget(c *catalog.Catalog, database string, t syntax.Target) (*Plan, error) {
-	return nil, errors.ErrUnsupported
+	if t.Query != nil {
+		return Compile(c, database, t.Query)
+	}
+	pattern, err := Find[*catalog.Pattern](c, database, t.Name, "pattern")
+	if err != nil {
+		return nil, err
+	}
+	return compilePattern(c, pattern)
+}
+
+// Only plans the query again for a reader that wants only some of Columns. The rest are NULL,
+// and what only they need is not read.
+func (p *Plan) Only(wanted []bool) (*Plan, error) {
+	r := p.request
+	r.wanted, r.allColumns = wanted, p.Columns
+	return r.plan(newMySQL(), innerPlans{})
+}
+
+// DefinePattern checks CREATE PATTERN. It returns the part of the definition that the statement
+// gives, and the plan for its warnings and inputs. It does not look whether the name is free.
+func DefinePattern(c *catalog.Catalog, database string, s *syntax.CreatePattern) (*catalog.Pattern, *Plan, error) {
+	database, err := databaseOf(database, s.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := Compile(c, database, s.Query)
+	if err != nil {
+		return nil, nil, err
+	}
+	if old := catalog.Find[*catalog.Pattern](c, database, s.Name.Name); old != nil && s.OrReplace &&
+		slices.ContainsFunc(plan.Inputs, func(in machine.Input) bool { return in.Object.ID == old.ID }) {
+		return nil, nil, s.Name.Errorf("pattern %s cannot read itself", s.Name)
+	}
+	return &catalog.Pattern{
+		Object: catalog.Object{Database: database, Name: s.Name.Name},
+		Query:  s.Query.Text, FromNow: s.FromNow, Retention: micros(s.Retention),
+	}, plan, nil
 }
 
 // Compiler implements [machine.Compiler].
@@ -50,14 +93,108 @@ type Compiler struct{}
 
 // CompilePattern implements [machine.Compiler].
 func (Compiler) CompilePattern(c *catalog.Catalog, p *catalog.Pattern) (*machine.Query, error) {
-	return nil, errors.ErrUnsupported
+	plan, err := compilePattern(c, p)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Query, nil
 }
 
 // Canonical implements [machine.Compiler].
 func (Compiler) Canonical(t column.Type) func(column.Value) column.Value { return sqltype.Canonical(t) }
 
-// DefinePattern checks CREATE PATTERN. It returns the part of the definition that the statement
-// gives, and the plan for its warnings and inputs. It does not look whether the name is free.
-func DefinePattern(c *catalog.Catalog, database string, s *syntax.CreatePattern) (*catalog.Pattern, *Plan, error) {
-	return nil, nil, errors.ErrUnsupported
+func compilePattern(c *catalog.Catalog, p *catalog.Pattern) (*Plan, error) {
+	r, err := patternRequest(c, p)
+	if err != nil {
+		return nil, err
+	}
+	return r.plan(newMySQL(), innerPlans{})
+}
+
+// request is a query to plan.
+type request struct {
+	catalog  *catalog.Catalog
+	database string
+	query    *syntax.Query
+	pattern  *catalog.Pattern
+	widths   map[catalog.ID]int
+	// asInput adds the partition's values after the result, since they are the KEY of its matches.
+	asInput bool
+	// wanted, unless nil, says which of allColumns to compute.
+	wanted     []bool
+	allColumns []catalog.Column
+}
+
+func patternRequest(c *catalog.Catalog, p *catalog.Pattern) (request, error) {
+	q, err := syntax.ParseQuery(p.Query)
+	return request{catalog: c, database: p.Database, query: q, pattern: p, widths: p.Widths}, err
+}
+
+// innerPlans lets a pattern that is reached along several paths be planned, and run, once.
+type innerPlans map[catalog.ID]*Plan
+
+// planner holds what sequences and conditions have in common while they are planned.
+type planner struct {
+	request
+	inner  innerPlans
+	scope  scope
+	inputs []*input
+
+	columns []catalog.Column
+	returns []functions.Expr
+	key     []catalog.Column
+}
+
+func (r request) plan(m mysql, inner innerPlans) (*Plan, error) {
+	p := &planner{request: r, inner: inner, scope: scope{mysql: m}}
+	planKind := p.planSequence
+	if r.query.When != nil {
+		planKind = p.planCondition
+	}
+	plan, err := planKind()
+	if err != nil {
+		return nil, err
+	}
+	plan.request, plan.Pattern, plan.streams = r, r.pattern, p.streams()
+	var innerLookback int64
+	for _, in := range p.inputs {
+		if in.inner != nil {
+			plan.depth, innerLookback = max(plan.depth, in.inner.depth), max(innerLookback, in.inner.Lookback)
+		}
+	}
+	plan.depth++
+	if plan.Lookback += innerLookback; plan.Lookback > column.MaxDuration {
+		plan.Lookback = column.Never
+	}
+	plan.Steps = append(plan.Steps, p.closingSteps(plan)...)
+	return plan, nil
+}
+
+func (p *planner) innerPlan(pattern *catalog.Pattern) (*Plan, error) {
+	if plan := p.inner[pattern.ID]; plan != nil {
+		return plan, nil
+	}
+	r, err := patternRequest(p.catalog, pattern)
+	if err != nil {
+		return nil, err
+	}
+	r.asInput = true
+	p.inner[pattern.ID], err = r.plan(p.scope.mysql, p.inner)
+	return p.inner[pattern.ID], err
+}
+
+func (p *planner) streams() []*catalog.Stream {
+	var all []*catalog.Stream
+	for _, in := range p.inputs {
+		streams := []*catalog.Stream{in.stream}
+		if in.inner != nil {
+			streams = in.inner.streams
+		}
+		for _, s := range streams {
+			if !slices.Contains(all, s) {
+				all = append(all, s)
+			}
+		}
+	}
+	return all
 }

@@ -18,12 +18,6 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// MaxColumns is the most columns of a stream or of a query's result.
-const MaxColumns = 1024
-
-// ErrTooManyColumns is the cause of the error for more than MaxColumns.
-var ErrTooManyColumns = fmt.Errorf("there may be at most %d columns", MaxColumns)
-
 // The columns that every variable has.
 const (
 	timeColumn   = "_time"

@@ -1,5 +1,10 @@
 package syntax
 
+import (
+	"maps"
+	"slices"
+)
+
 // Query is an EVENT query: a temporal condition if When is set, else a sequence.
 type Query struct {
 	Pos
@@ -60,6 +65,8 @@ type Expr interface {
 type Fragment struct {
 	Pos
 	Parts []Expr
+	// spaced is set when the parts were not neighbours in the text.
+	spaced bool
 }
 
 // Paren is a parenthesised list: a group, a tuple or a function's arguments.
@@ -174,6 +181,14 @@ var temporalFuncs = map[string]temporalFunc{
 	MinDuring:           {period: true, rolling: true},
 	MaxDuring:           {period: true, rolling: true},
 	CountDistinctDuring: {period: true, rolling: true},
+}
+
+// TemporalFunctions lists the names of the temporal and rolling functions.
+func TemporalFunctions() []string { return slices.Sorted(maps.Keys(temporalFuncs)) }
+
+// Equal builds the expression a = b.
+func Equal(a, b Expr) Expr {
+	return &Fragment{Pos: a.Position(), Parts: []Expr{a, Token{Kind: Symbol, Text: "="}, b}, spaced: true}
 }
 
 // Walk calls visit for e and, while it returns true, for the nodes inside, in the order written.

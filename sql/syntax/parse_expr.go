@@ -326,7 +326,7 @@ func (p *parser) aggregate(name string) Expr {
 	return a
 }
 
-func (p *parser) temporalCall(name string) Expr {
+func (p *parser) temporalCall(name string) *Temporal {
 	t := &Temporal{Pos: p.next().Pos, Func: name}
 	open := p.next().Pos
 	t.Arg = p.expr(inParens)

@@ -44,6 +44,19 @@ func ParseQuery(text string) (*Query, error) {
 	return target.Query, err
 }
 
+// ParseCall reads one call of a temporal or rolling function.
+func ParseCall(text string) (call *Temporal, err error) {
+	defer catch(&err)
+	p := newParser(text, 0)
+	name := temporalName(p.tok)
+	if name == "" || !p.peek(1).Is("(") {
+		return nil, p.expected("a temporal function")
+	}
+	call = p.temporalCall(name)
+	p.expectEnd()
+	return call, nil
+}
+
 // parser reads by recursive descent, and panics with an *Error at the first mistake.
 type parser struct {
 	lexer   lexer

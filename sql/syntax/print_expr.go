@@ -43,7 +43,7 @@ func (t Token) print(p *printer) { p.WriteString(t.Text) }
 // A fragment keeps its parts touching where they touched, since MySQL tells x'41' from x '41'.
 func (f *Fragment) print(p *printer) {
 	for i, part := range f.Parts {
-		if i > 0 && spacedAt(part.Position()) {
+		if i > 0 && (f.spaced || spacedAt(part.Position())) {
 			p.WriteByte(' ')
 		}
 		p.expr(part)

@@ -1,0 +1,164 @@
+package plan
+
+import (
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/sql/syntax"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+var temporalKinds = map[string]functions.TemporalKind{
+	syntax.OnLast: functions.OnLast, syntax.Always: functions.Always, syntax.AtLeastPercent: functions.AtLeastPercent,
+	syntax.AtLeastOnce: functions.AtLeastOnce, syntax.AtLeastTimes: functions.AtLeastTimes, syntax.Never: functions.Never,
+	syntax.PercentOfTime: functions.PercentOfTime, syntax.CountDuring: functions.CountDuring,
+	syntax.SumDuring: functions.SumDuring, syntax.AvgDuring: functions.AvgDuring, syntax.MinDuring: functions.MinDuring,
+	syntax.MaxDuring: functions.MaxDuring, syntax.CountDistinctDuring: functions.CountDistinctDuring,
+}
+
+// call resolves a temporal or rolling function that is asked just after an event. Its value
+// becomes one more column of each input that the event can come from.
+func (s scope) call(t *syntax.Temporal) (*field, error) {
+	fields, err := s.subjectOf(t)
+	if err != nil {
+		return nil, err
+	}
+	subject := fields[0]
+	var sources []source
+inputs:
+	for _, in := range subject.variable.inputs {
+		for _, f := range fields {
+			if _, has := f.sourceIn(in); !has {
+				continue inputs
+			}
+		}
+		event := scope{s.mysql, []*variable{{name: subject.variable.label(), inputs: []*input{in}}}, s.inResult, true}
+		derived, err := event.addCall(in, t)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, derived)
+	}
+	if sources == nil {
+		return nil, t.Errorf("no one stream has all the columns that %s names", t.Func)
+	}
+	return subject.variable.eventField(sources, subject.index, t.Pos), nil
+}
+
+// subjectOf returns the fields in a call's argument, at least one, which are all of the same event.
+func (s scope) subjectOf(t *syntax.Temporal) ([]*field, error) {
+	anyField := []*field{s.variables[0].column(seqColumn, syntax.NoIndex, t.Pos)}
+	if s.inCall {
+		return anyField, nil
+	}
+	arg, err := s.resolve(t.Arg)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(arg.fields) == 0 && len(s.variables) == 1:
+		return anyField, nil
+	case len(arg.fields) == 0:
+		return nil, t.Errorf("%s must name exactly one variable, to say whose history it reads", t.Func).
+			Hintf("for all events write %s._seq > 0", s.variables[0].label())
+	}
+	first := arg.fields[0]
+	for _, f := range arg.fields {
+		switch {
+		case f.variable != first.variable:
+			return nil, f.Errorf("%s must name exactly one variable, and this one names %s and %s",
+				t.Func, first.variable.label(), f.variable.label())
+		case f.ofRun != nil || parts[f.index] != parts[first.index]:
+			return nil, f.Errorf("%s must name exactly one event of the run %s", t.Func, f.variable.label())
+		}
+	}
+	return arg.fields, nil
+}
+
+func (s scope) addCall(in *input, t *syntax.Temporal) (source, error) {
+	text := t.String()
+	if s.inResult && t.Func == syntax.SumDuring {
+		text += " exactly typed"
+	}
+	if seen, ok := in.callsSeen[text]; ok {
+		return seen, nil
+	}
+	call, typ, err := s.compileCall(t)
+	if err != nil {
+		return source{}, err
+	}
+	n := len(in.calls)
+	// How many columns come first is known only when the whole query has been planned.
+	derived := source{input: in, typ: typ, column: n, get: func(e *column.Event) column.Value { return e.Values[len(in.read)+n] }}
+	if in.callsSeen == nil {
+		in.callsSeen = map[string]source{}
+	}
+	in.calls, in.callsSeen[text] = append(in.calls, call), derived
+	return derived, nil
+}
+
+// compileCall compiles a function in a scope of one event.
+func (s scope) compileCall(t *syntax.Temporal) (call functions.Temporal, typ column.Type, err error) {
+	call = functions.Temporal{Kind: temporalKinds[t.Func], Period: t.Period.Value.Microseconds()}
+	arg, err := s.resolveOutsideAggregate(t.Arg)
+	if err != nil {
+		return call, typ, err
+	}
+	switch call.Kind {
+	case functions.SumDuring, functions.AvgDuring:
+		call.Value, call.Result, err = s.total(arg, call.Kind == functions.AvgDuring)
+		return call, call.Result, err
+	case functions.MinDuring, functions.MaxDuring:
+		if call.Value, typ, err = arg.value(); err == nil {
+			call.Compare = sqltype.Comparer(typ)
+		}
+		return call, typ, err
+	case functions.CountDistinctDuring:
+		if call.Value, typ, err = arg.value(); err == nil {
+			call.Canonical = sqltype.Canonical(typ)
+		}
+		return call, bigintType(), err
+	case functions.AtLeastTimes:
+		call.Times = int64(t.Amount)
+	case functions.AtLeastPercent:
+		call.Percent = t.Amount
+	}
+	switch typ = sqltype.MustParse("tinyint(1)"); call.Kind {
+	case functions.PercentOfTime:
+		typ = sqltype.MustParse("double")
+	case functions.CountDuring:
+		typ = bigintType()
+	}
+	call.Holds, err = arg.predicate()
+	return call, typ, err
+}
+
+// Derived is the value of a temporal or rolling function among an event's values.
+type Derived struct {
+	Slot int
+	Type column.Type
+}
+
+// Derive plans the temporal and rolling functions of a plain SELECT, each given as its text, over
+// a stream that goes by alias. The input's events hold its columns, and then the calls' values.
+func Derive(stream *catalog.Stream, alias string, calls []string) (machine.Input, []Derived, error) {
+	in := streamInput(stream, 0)
+	s := scope{mysql: newMySQL(), variables: []*variable{{name: alias, inputs: []*input{in}}}, inResult: true}
+	derived := make([]Derived, len(calls))
+	for i, text := range calls {
+		call, err := syntax.ParseCall(text)
+		if err != nil {
+			return machine.Input{}, nil, err
+		}
+		f, err := s.call(call)
+		if err != nil {
+			return machine.Input{}, nil, err
+		}
+		derived[i] = Derived{Slot: f.sources[0].column, Type: f.typ}
+	}
+	out := in.derivedInput()
+	for i := range derived {
+		derived[i].Slot += len(out.Columns)
+	}
+	return out, derived, nil
+}

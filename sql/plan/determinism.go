@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/expression/function"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/sequentdb/sequent/sql/syntax"
+)
+
+// The functions whose value depends on more than their arguments.
+var (
+	clockFunctions = []string{
+		"CURDATE", "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURTIME", "LOCALTIME", "LOCALTIMESTAMP", "NOW",
+		"SYSDATE", "UTC_DATE", "UTC_TIME", "UTC_TIMESTAMP",
+	}
+	volatileFunctions = []string{
+		"BENCHMARK", "CONNECTION_ID", "CURRENT_USER", "DATABASE", "DEFAULT", "FOUND_ROWS", "GET_LOCK", "ICU_VERSION",
+		"IS_FREE_LOCK", "IS_USED_LOCK", "LAST_INSERT_ID", "LAST_INSERT_UUID", "LOAD_FILE", "MATCH", "RAND", "RANDOM_BYTES",
+		"RELEASE_ALL_LOCKS", "RELEASE_LOCK", "ROW_COUNT", "SCHEMA", "SESSION_USER", "SLEEP", "SYSTEM_USER", "USER", "UUID",
+		"UUID_SHORT", "VALIDATE_PASSWORD_STRENGTH", "VALUES", "VERSION",
+	}
+	// niladicFunctions need no parentheses.
+	niladicFunctions = []string{
+		"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER", "LOCALTIME", "LOCALTIMESTAMP",
+		"UTC_DATE", "UTC_TIME", "UTC_TIMESTAMP",
+	}
+)
+
+const notDeterministic = "%s is not deterministic, so a live pattern could not equal its backtest"
+
+// checkDeterministic refuses, by its tokens, an expression that reads more than its events.
+// The arguments of aggregates and temporal functions are checked when they are resolved.
+func checkDeterministic(e syntax.Expr) (err error) {
+	syntax.Walk(e, func(e syntax.Expr) bool {
+		switch e := e.(type) {
+		case *syntax.Aggregate, *syntax.Temporal:
+			return false
+		case syntax.Token:
+			if err == nil {
+				err = checkToken(e)
+			}
+		case *syntax.Fragment:
+			for i := 1; i < len(e.Parts) && err == nil; i++ {
+				name, isToken := e.Parts[i-1].(syntax.Token)
+				if arguments, isParen := e.Parts[i].(*syntax.Paren); isToken && isParen && name.IsName() {
+					err = checkCall(name, arguments)
+				}
+			}
+			if first, ok := e.Parts[0].(syntax.Token); ok && (first.Is("SELECT") || first.Is("WITH")) {
+				err = checkToken(first)
+			}
+		}
+		return err == nil
+	})
+	return err
+}
+
+func checkToken(t syntax.Token) error {
+	switch {
+	case t.Kind == syntax.UserVariable:
+		return t.Errorf(notDeterministic, "the variable "+t.Text).Hintf("write its value, or pass it as a ? parameter")
+	case t.Is("SELECT") || t.Is("WITH"):
+		return t.Errorf("a query cannot hold a subquery or read a table, since a replay would differ").Hintf(tableHint)
+	case t.Is("OVER"):
+		return t.Errorf("a window function cannot stand in a query").Hintf("use a rolling function such as AVG_DURING(x, 5 MINUTES)")
+	case slices.ContainsFunc(niladicFunctions, t.Is):
+		return checkCall(t, &syntax.Paren{})
+	}
+	return nil
+}
+
+func checkCall(t syntax.Token, arguments *syntax.Paren) error {
+	name := strings.ToUpper(t.Value())
+	switch {
+	case slices.Contains(clockFunctions, name), name == "UNIX_TIMESTAMP" && len(arguments.Items) == 0:
+		return t.Errorf(notDeterministic, name+"()").Hintf("use an event's _time")
+	case slices.Contains(volatileFunctions, name):
+		return t.Errorf(notDeterministic, name+"()")
+	}
+	if isAggregate, _ := planbuilder.IsAggregateFunc(nil, strings.ToLower(name)); isAggregate {
+		return t.Errorf("%s is no aggregate of a run", name).Hintf(aggregatesHint)
+	}
+	return nil
+}
+
+func functionNames() []string {
+	names := syntax.TemporalFunctions()
+	for _, f := range function.BuiltIns {
+		names = append(names, strings.ToUpper(f.FunctionName()))
+	}
+	return names
+}
+
+// checkResolved refuses what go-mysql-server's builder leaves to its analyzer, and anything
+// volatile that the tokens did not show.
+func (m mysql) checkResolved(root sql.Expression) error {
+	if err := m.checkScalar(root); err != nil {
+		return err
+	}
+	var err error
+	sql.Inspect(m.ctx, root, func(_ *sql.Context, e sql.Expression) bool {
+		if e != nil && err == nil {
+			err = m.checkNode(e)
+		}
+		return err == nil
+	})
+	return err
+}
+
+func (m mysql) checkNode(e sql.Expression) error {
+	if volatile, ok := e.(sql.NonDeterministicExpression); ok && volatile.IsNonDeterministic() {
+		return fmt.Errorf(notDeterministic, e)
+	}
+	children := e.Children()
+	switch e := e.(type) {
+	case *expression.SystemVar, *expression.UserVar, *expression.BindVar:
+		return fmt.Errorf(notDeterministic, e)
+	case *expression.Star, *expression.Wrapper, *expression.DefaultColumn, sql.Aggregation, sql.WindowAggregation:
+		return fmt.Errorf("%s cannot stand in a query", e)
+	case *expression.InTuple:
+		if len(children[1].Children()) == 1 {
+			return types.ErrIfMismatchedColumns(children[0].Type(m.ctx), children[1].Type(m.ctx))
+		}
+		return types.ErrIfMismatchedColumnsInTuple(children[0].Type(m.ctx), children[1].Type(m.ctx))
+	case *expression.Equals, *expression.NullSafeEquals, *expression.GreaterThan, *expression.LessThan,
+		*expression.GreaterThanOrEqual, *expression.LessThanOrEqual:
+		if slices.ContainsFunc(children, isInterval) {
+			return errLoneInterval
+		}
+		return types.ErrIfMismatchedColumns(children[0].Type(m.ctx), children[1].Type(m.ctx))
+	case expression.Tuple:
+		return nil
+	case *function.DateAdd, *function.DateSub:
+		children = slices.DeleteFunc(slices.Clone(children), isInterval)
+	case *expression.Arithmetic:
+		if e.Op == "+" || e.Op == "-" {
+			children = slices.DeleteFunc(slices.Clone(children), isInterval)
+		}
+	}
+	for _, child := range children {
+		if err := m.checkScalar(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errLoneInterval = errors.New("an INTERVAL can only be added to a time or taken from it, as in b.ts > a.ts + INTERVAL 5 MINUTE")
+
+func isInterval(e sql.Expression) bool {
+	_, ok := e.(*expression.Interval)
+	return ok
+}
+
+func (m mysql) checkScalar(e sql.Expression) error {
+	if isInterval(e) {
+		return errLoneInterval
+	}
+	if tuple, ok := e.(expression.Tuple); ok && len(tuple) != 1 {
+		return sql.ErrInvalidOperandColumns.New(1, len(tuple))
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/engine/temporal"
+	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/sql/syntax"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// input is a stream or pattern that a query names, and what the query has asked of it so far.
+type input struct {
+	index  int
+	object catalog.Object
+	stream *catalog.Stream
+	inner  *Plan
+	// columns holds those that the query can name, and after them a pattern's partition.
+	columns []catalog.Column
+	visible int
+	key     []int
+
+	// read lists the columns in Event.Values. The values of calls follow them.
+	read      []int
+	calls     []functions.Temporal
+	callsSeen map[string]source
+}
+
+func streamInput(s *catalog.Stream, width int) *input {
+	if width == 0 {
+		width = len(s.Columns)
+	}
+	return &input{object: s.Object, stream: s, columns: s.Columns[:width], visible: width, key: s.Key}
+}
+
+func patternInput(inner *Plan) *input {
+	in := &input{object: inner.Pattern.Object, inner: inner}
+	in.columns = slices.Concat([]catalog.Column{
+		{Name: matchStart, Type: timeType(), NotNull: true},
+		{Name: matchTime, Type: timeType(), NotNull: true},
+	}, inner.Columns)
+	in.visible = len(in.columns) - len(inner.Key)
+	for i := in.visible; i < len(in.columns); i++ {
+		in.key = append(in.key, i)
+	}
+	return in
+}
+
+// input returns the query's one input for a name.
+func (p *planner) input(name syntax.Name) (*input, error) {
+	database, err := databaseOf(p.database, name)
+	if err != nil {
+		return nil, err
+	}
+	definition := p.catalog.Relation(database, name.Name)
+	if definition == nil {
+		return nil, name.Errorf("%w stream %s", ErrUnknownObject, name).Suggest(name.Name,
+			append(namesIn[*catalog.Stream](p.catalog, database), namesIn[*catalog.Pattern](p.catalog, database)...))
+	}
+	if i := slices.IndexFunc(p.inputs, func(in *input) bool { return in.object.ID == definition.Base().ID }); i >= 0 {
+		return p.inputs[i], nil
+	}
+	var in *input
+	switch d := definition.(type) {
+	case *catalog.Stream:
+		in = streamInput(d, p.widths[d.ID])
+	case *catalog.Pattern:
+		inner, err := p.innerPlan(d)
+		if err != nil {
+			return nil, name.Errorf("pattern %s: %w", name, err)
+		}
+		if inner.depth >= MaxPatternDepth {
+			return nil, name.Errorf("%w", ErrPatternsTooDeep)
+		}
+		in = patternInput(inner)
+	default:
+		return nil, name.Errorf("%s is a %s, and a query reads only streams and patterns", name, d.Kind()).Hintf(tableHint)
+	}
+	in.index = len(p.inputs)
+	p.inputs = append(p.inputs, in)
+	return in, nil
+}
+
+const tableHint = "join the query's result to it instead, or filter at delivery with SUBSCRIBE name WHERE id NOT IN (SELECT ...)"
+
+// source is where one input's events hold a value.
+type source struct {
+	input *input
+	typ   column.Type
+	// column indexes input.columns, unless get is set.
+	column int
+	get    func(*column.Event) column.Value
+}
+
+func (in *input) columnSource(i int) source {
+	return source{input: in, typ: in.columns[i].Type, column: i}
+}
+
+// source finds a column by name. It asks for nothing to be read.
+func (in *input) source(name string) (source, bool) {
+	s := source{input: in}
+	switch strings.ToLower(name) {
+	case timeColumn:
+		s.typ, s.get = timeType(), func(e *column.Event) column.Value { return column.TimeValue(e.Time) }
+	case seqColumn:
+		s.typ, s.get = bigintType(), func(e *column.Event) column.Value { return column.IntValue(int64(e.Seq)) }
+	case streamColumn:
+		s.typ, s.get = sqltype.MustParse("varchar(64)"), func(*column.Event) column.Value { return column.TextValue(in.object.Name) }
+		s.typ.Collation = "utf8mb4_0900_as_ci" // names ignore case
+	default:
+		i := columnIndex(in.columns[:in.visible], name)
+		if i < 0 {
+			return s, false
+		}
+		return in.columnSource(i), true
+	}
+	return s, true
+}
+
+// slot asks for the column to be read, and returns its place in Event.Values.
+func (s source) slot() int {
+	if !slices.Contains(s.input.read, s.column) {
+		s.input.read = append(s.input.read, s.column)
+	}
+	return slices.Index(s.input.read, s.column)
+}
+
+func (s source) getter() func(*column.Event) column.Value {
+	if s.get != nil {
+		return s.get
+	}
+	slot := s.slot()
+	return func(e *column.Event) column.Value { return e.Values[slot] }
+}
+
+// key reads the value from the event in Vars[0], in canonical form if canonical is not nil.
+func (s source) key(canonical func(column.Value) column.Value) functions.Expr {
+	if s.get == nil && canonical == nil {
+		slot := s.slot()
+		return func(f *functions.Frame) column.Value { return f.Vars[0].Event.Values[slot] }
+	}
+	get := s.getter()
+	return func(f *functions.Frame) column.Value {
+		v := get(f.Vars[0].Event)
+		if canonical == nil || v.IsNull() {
+			return v
+		}
+		return canonical(v)
+	}
+}
+
+// historyKey gives the key that temporal functions keep a history for.
+func (in *input) historyKey(columns []int) []functions.Expr {
+	var key []functions.Expr
+	for _, i := range columns {
+		key = append(key, in.columnSource(i).key(sqltype.Canonical(in.columns[i].Type)))
+	}
+	return key
+}
+
+func (in *input) keyNames() []string {
+	var names []string
+	for _, i := range in.key {
+		names = append(names, in.columns[i].Name)
+	}
+	return names
+}
+
+// machineInput is called last, when all columns and calls are known.
+func (in *input) machineInput() machine.Input {
+	out := machine.Input{Object: in.object, Stream: in.stream, Columns: in.read}
+	if in.inner != nil {
+		out.Inner = in.inner.Query
+	}
+	return out
+}
+
+// derivedInput is machineInput with the values of the calls added to each event.
+func (in *input) derivedInput() machine.Input {
+	if len(in.calls) == 0 {
+		return in.machineInput()
+	}
+	key := in.historyKey(in.key)
+	out := in.machineInput()
+	out.NewDeriver = func() machine.Deriver { return temporal.NewDeriver(key, in.calls) }
+	return out
+}

@@ -1,0 +1,173 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/engine/sequence"
+	"github.com/sequentdb/sequent/sql/syntax"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+var strategies = map[string]sequence.Strategy{
+	"": sequence.SkipTillAnyMatch, syntax.SkipTillAnyMatch: sequence.SkipTillAnyMatch,
+	syntax.SkipTillNextMatch: sequence.SkipTillNextMatch, syntax.PartitionContiguity: sequence.PartitionContiguity,
+	syntax.StrictContiguity: sequence.StrictContiguity,
+}
+
+// sequencePlanner turns a sequence query into a program.
+type sequencePlanner struct {
+	*planner
+	program *sequence.Program
+	// conjuncts is parallel to program.Conjuncts, once that is filled.
+	conjuncts []*resolved
+	// partition has a field for each of the partition's columns, to show its value.
+	partition []partitionColumn
+	// groupings are the equalities that the events are grouped by besides, for speed alone.
+	groupings []string
+}
+
+func (p *planner) planSequence() (*Plan, error) {
+	q := p.query
+	s := &sequencePlanner{planner: p, program: &sequence.Program{
+		Within: micros(q.Within), Strategy: strategies[q.Strategy.Name], SkipPastLast: q.SkipPastLast, Suppress: micros(q.Suppress),
+	}}
+	for _, step := range []func() error{s.addComponents, s.checkShape, s.addConjuncts, s.addResults} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	for i, v := range p.scope.variables {
+		s.program.Components[i].Aggregates = v.aggregates
+	}
+	description, err := s.program.Describe()
+	if misplaced := (*sequence.ConjunctError)(nil); errors.As(err, &misplaced) {
+		return nil, s.conjuncts[misplaced.Index].Position().Errorf("%w", err)
+	} else if err != nil {
+		return nil, q.Errorf("%w", err)
+	}
+	query := &machine.Query{Program: s.program, Columns: p.columns, Lookback: s.program.Lookback()}
+	for _, in := range p.inputs {
+		out := in.derivedInput()
+		if out.NewDeriver != nil {
+			query.Lookback = column.Never
+		} else if s.program.Filterable() {
+			out.Filter = prefilter(in, p.scope.variables, s.conjuncts)
+		}
+		query.Inputs = append(query.Inputs, out)
+	}
+	return &Plan{Query: query, Key: p.key, Warnings: s.warnings(), Steps: s.steps(description, query.Inputs)}, nil
+}
+
+func (s *sequencePlanner) addComponents() error {
+	for _, c := range s.query.Components {
+		for _, written := range c.Variables {
+			v, err := s.addVariable(written)
+			if err != nil {
+				return err
+			}
+			v.negated = c.Negated
+			component := sequence.Component{
+				Variable: v.name, Text: (&syntax.Component{Negated: c.Negated, Variables: []*syntax.Variable{written}, For: c.For}).String(),
+				Run: v.run, Min: written.Min, Max: written.Max, Negated: c.Negated, For: micros(c.For),
+			}
+			for _, in := range v.inputs {
+				component.Inputs = append(component.Inputs, in.index)
+			}
+			s.program.Components = append(s.program.Components, component)
+		}
+	}
+	for _, in := range s.inputs {
+		s.program.Inputs = append(s.program.Inputs, sequence.Input{Name: in.object.Name})
+	}
+	return nil
+}
+
+func (p *planner) addVariable(written *syntax.Variable) (*variable, error) {
+	v := &variable{index: len(p.scope.variables), name: written.Name.Name, run: written.Run}
+	if slices.ContainsFunc(p.scope.variables, func(other *variable) bool { return strings.EqualFold(other.name, v.name) }) {
+		return nil, written.Name.Errorf("the variable %s is declared twice", v.name)
+	}
+	for _, name := range written.Streams {
+		in, err := p.input(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(v.inputs, in) {
+			v.inputs = append(v.inputs, in)
+		}
+	}
+	p.scope.variables = append(p.scope.variables, v)
+	return v, nil
+}
+
+// checkShape gives the rules about components their place in the text.
+func (s *sequencePlanner) checkShape() error {
+	q := s.query
+	positives := s.positives()
+	if len(positives) == 0 {
+		return q.Components[0].Errorf("a sequence needs at least one component that is not negated").
+			Hintf("to find silence, use EVENT stream WHEN NEVER(TRUE, 5 MINUTES)")
+	}
+	first, last := positives[0].index, positives[len(positives)-1].index
+	index := 0
+	for _, c := range q.Components {
+		switch {
+		case c.For != nil && index < last:
+			return c.For.Errorf("FOR belongs only on a negation after the last positive component")
+		case c.Negated && index < first && q.Within == nil:
+			return c.Errorf("a sequence that begins with a negation needs WITHIN, to say how far back the event must be absent")
+		case c.Negated && index > last && q.Within == nil && c.For == nil:
+			return c.Errorf("a sequence that ends with a negation needs WITHIN or FOR, to say how long the event must be absent")
+		case c.Variables[0].Run && q.Strategy.Name == "":
+			return c.Errorf("a query with a run must name its strategy, because all combinations of n events are 2^n").
+				Hintf("you probably want STRATEGY skip_till_next_match")
+		}
+		index += len(c.Variables)
+	}
+	return nil
+}
+
+func (s *sequencePlanner) positives() []*variable {
+	return slices.DeleteFunc(slices.Clone(s.scope.variables), func(v *variable) bool { return v.negated })
+}
+
+func (s *sequencePlanner) addConjuncts() error {
+	var keys []syntax.PartitionKey
+	for _, e := range syntax.Conjuncts(s.query.Where) {
+		if partition, ok := syntax.Unwrap(e).(*syntax.Partition); ok {
+			keys = append(keys, partition.Keys...)
+		} else if err := s.addConjunct(e); err != nil {
+			return err
+		}
+	}
+	if err := s.addPartition(keys); err != nil {
+		return err
+	}
+	for _, r := range s.conjuncts {
+		holds, err := r.predicate()
+		if err != nil {
+			return err
+		}
+		conjunct := sequence.Conjunct{Text: r.String()}
+		for _, f := range r.fields {
+			conjunct.Refs = append(conjunct.Refs, f.ref())
+			if f.isPartial() {
+				holds = f.orLacking(holds)
+			}
+		}
+		conjunct.Holds = holds
+		s.program.Conjuncts = append(s.program.Conjuncts, conjunct)
+	}
+	return nil
+}
+
+func (s *sequencePlanner) addConjunct(e syntax.Expr) error {
+	r, err := s.scope.resolveOutsideAggregate(e)
+	if err == nil {
+		s.conjuncts = append(s.conjuncts, r)
+	}
+	return err
+}
