@@ -2,20 +2,11 @@ package temporal
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/storage/column"
 )
-
-// maxLookups bounds one asking. Each OR on the right of an AND THEN can double
-// the moments at which the left is asked, so a short text could ask for billions.
-const maxLookups = 100_000
-
-var errTooManyStarts = fmt.Errorf("%w: the condition's parts are asked at more than %d moments at once; "+
-	"use fewer ORs on the right of AND THEN", machine.ErrBudget, maxLookups)
 
 // node is a Condition with its place in a key's state.
 type node struct {
@@ -55,27 +46,19 @@ func compareMoments(a, b moment) int {
 type chain struct {
 	key *key
 	// stable is for how long the answers given since begin last, if no event comes.
-	stable  int64
+	stable int64
+	// lookups measures the work done.
 	lookups int
 	// stack holds the sets of starts being worked on, each sorted and without repeats.
 	stack []moment
 }
 
 func (c *chain) begin(k *key) {
-	c.key, c.stable, c.lookups, c.stack = k, column.Never, 0, c.stack[:0]
-}
-
-func (c *chain) err() error {
-	if c.lookups > maxLookups {
-		return errTooManyStarts
-	}
-	return nil
+	c.key, c.stable, c.stack = k, column.Never, c.stack[:0]
 }
 
 func (c *chain) lookUp(part *node, at moment) functions.Truth {
-	if c.lookups++; c.lookups > maxLookups {
-		return functions.Truth{}
-	}
+	c.lookups++
 	truth := c.key.track(part.track).At(at.Position)
 	if at.sliding && truth.Until != column.Never {
 		c.stable = min(c.stable, truth.Until-at.Time)
@@ -184,11 +167,7 @@ func update(n *node, k *key, frame *functions.Frame, now, floor column.Position)
 	case AndThen:
 		return update(n.left, k, frame, now, update(n.right, k, frame, now, floor))
 	case Or, And:
-		left, right := update(n.left, k, frame, now, floor), update(n.right, k, frame, now, floor)
-		if left.Before(right) {
-			return left
-		}
-		return right
+		return earlier(update(n.left, k, frame, now, floor), update(n.right, k, frame, now, floor))
 	}
 	track, function := k.track(n.track), &n.Function
 	if frame == nil {
@@ -196,11 +175,23 @@ func update(n *node, k *key, frame *functions.Frame, now, floor column.Position)
 	} else {
 		function.Observe(track, function.Holds(frame), now, floor)
 	}
+	return earliestStart(function, track, floor)
+}
+
+// earliestStart returns a moment before which a part gives no start, if it is asked at or after another.
+func earliestStart(function *functions.Temporal, track *functions.Track, asked column.Position) column.Position {
 	var truth functions.Truth
 	if function.Kind == functions.OnLast {
-		if truth = track.At(floor); !truth.Holds {
-			return floor
+		if truth = track.At(asked); !truth.Holds {
+			return asked
 		}
 	}
-	return function.Start(floor, truth)
+	return function.Start(asked, truth)
+}
+
+func earlier(a, b column.Position) column.Position {
+	if a.Before(b) {
+		return a
+	}
+	return b
 }

@@ -37,12 +37,6 @@ func (p *Program) Explain(env machine.Env, q machine.Question) (machine.Explaine
 	}
 }
 
-// holdsAt asks a node about the key that the chain is on, with a fresh allowance of lookups.
-func (m *matcher) holdsAt(n *node, at moment) bool {
-	m.chain.lookups = 0
-	return m.chain.holds(n, at)
-}
-
 // evaluation answers EVALUATE.
 type evaluation struct {
 	*matcher
@@ -82,8 +76,8 @@ func (v *evaluation) startsOf(k *key) ([]machine.Start, error) {
 	}
 	v.chain.begin(k)
 	moments := v.chain.starts(v.root, present(v.at))
-	if err := v.chain.err(); err != nil || len(moments) == 0 {
-		return nil, err
+	if len(moments) == 0 {
+		return nil, nil
 	}
 	if err := k.recall(&v.event); err != nil {
 		return nil, err

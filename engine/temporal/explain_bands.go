@@ -67,7 +67,7 @@ func (b *bands) asked(k *key, now int64, _ bool, _ outcome) {
 		return
 	}
 	for lane, n := range b.lanes {
-		next := stretch{from: now, lane: int32(lane), holds: b.holdsAt(n, present(now))}
+		next := stretch{from: now, lane: int32(lane), holds: b.chain.holds(n, present(now))}
 		if lane == len(c.open) {
 			c.open = append(c.open, next)
 		} else if next.holds != c.open[lane].holds {

@@ -60,7 +60,7 @@ func (f *funnel) asked(k *key, now int64, atEnd bool, result outcome) {
 		if !atEnd && step.Op == Part && step.Function.Holds(&f.frame) {
 			step.satisfied++
 		}
-		holds := f.holdsAt(step.node, present(now))
+		holds := f.chain.holds(step.node, present(now))
 		if holds && !truths[i] {
 			step.turned++
 		}

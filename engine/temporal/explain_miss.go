@@ -102,7 +102,7 @@ func (x *miss) forgot(k *key, _ int64) {
 
 // trace returns a row for a node asked at a moment, and then the rows of its operands.
 func (x *miss) trace(n *node, at moment, remark string) []machine.MissRow {
-	holds := x.holdsAt(n, at)
+	holds := x.chain.holds(n, at)
 	row := machine.MissRow{Step: n.Text, Outcome: strconv.FormatBool(holds), At: column.StartOf(at.Time)}
 	var operands []machine.MissRow
 	switch n.Op {
@@ -122,7 +122,7 @@ func (x *miss) trace(n *node, at moment, remark string) []machine.MissRow {
 }
 
 func (x *miss) joinedReason(n *node, at moment) string {
-	switch left, right := x.holdsAt(n.left, at), x.holdsAt(n.right, at); {
+	switch left, right := x.chain.holds(n.left, at), x.chain.holds(n.right, at); {
 	case left && right:
 		return "Both sides are true."
 	case left:
@@ -140,12 +140,12 @@ func (x *miss) traceThen(n *node, at moment, holds bool, remark string) (string,
 	starts := append([]moment(nil), x.chain.starts(n.right, at)...)
 	x.chain.stack = x.chain.stack[:0]
 	if len(starts) == 0 {
-		left := x.trace(n.left, at, " This decided nothing, since what must follow it is false.")
-		return "What follows AND THEN is false, so there is no start at which to ask what comes before it.", append(left, right...)
+		left := x.trace(n.left, moment{Position: x.wouldStart(n.right, at.Position)}, " This decided nothing, since what must follow it is false.")
+		return "What follows AND THEN is false, so what comes before it is only shown where that would have started.", append(left, right...)
 	}
 	shown := starts[0]
 	for _, start := range starts {
-		if x.holdsAt(n.left, start) {
+		if x.chain.holds(n.left, start) {
 			shown = start
 			break
 		}
@@ -155,6 +155,18 @@ func (x *miss) traceThen(n *node, at moment, holds bool, remark string) (string,
 		reason += fmt.Sprintf(" It was false at each of the %d starts.", len(starts))
 	}
 	return reason, append(x.trace(n.left, shown, remark), right...)
+}
+
+// wouldStart returns where a node would start if its periods held.
+func (x *miss) wouldStart(n *node, at column.Position) column.Position {
+	switch n.Op {
+	case Part:
+		return earliestStart(&n.Function, x.chain.key.track(n.track), at)
+	case AndThen:
+		return x.wouldStart(n.left, x.wouldStart(n.right, at))
+	default:
+		return earlier(x.wouldStart(n.left, at), x.wouldStart(n.right, at))
+	}
 }
 
 func (x *miss) Answer() (machine.Answer, error) {

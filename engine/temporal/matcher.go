@@ -10,8 +10,8 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// wakesPerPoll is how many timers go off between two calls of Env.Interrupted.
-const wakesPerPoll = 1024
+// lookupsPerPoll is how much work is done between two calls of Env.Interrupted.
+const lookupsPerPoll = 8192
 
 // matcher is the machine of a Program.
 type matcher struct {
@@ -37,7 +37,6 @@ type matcher struct {
 	chain   chain
 	encoder column.Encoder
 	match   machine.Match
-	wakes   int
 }
 
 // outcome is what came of asking a key.
@@ -158,8 +157,8 @@ func (m *matcher) record(k *key, now int64) {
 func (m *matcher) ask(k *key, now int64, atEnd bool) (outcome, error) {
 	m.chain.begin(k)
 	holds := m.chain.holds(m.root, present(now))
-	if m.frame.Err != nil || m.chain.err() != nil {
-		return isFalse, cmp.Or(m.frame.Err, m.chain.err())
+	if m.frame.Err != nil {
+		return isFalse, m.frame.Err
 	}
 	result := m.turn(k, holds, now)
 	if m.watcher != nil {
@@ -171,7 +170,15 @@ func (m *matcher) ask(k *key, now int64, atEnd bool) (outcome, error) {
 	if m.program.ExpireAfter > 0 {
 		m.timers.wakeBy(k, k.last.Time+m.program.ExpireAfter+1)
 	}
-	return result, nil
+	return result, m.poll()
+}
+
+func (m *matcher) poll() error {
+	if m.chain.lookups < lookupsPerPoll || m.env.Interrupted == nil {
+		return nil
+	}
+	m.chain.lookups = 0
+	return m.env.Interrupted()
 }
 
 func (m *matcher) turn(k *key, holds bool, now int64) outcome {
@@ -198,8 +205,8 @@ func (m *matcher) emit(k *key, now int64, atEnd bool) error {
 	starts := m.chain.starts(m.root, present(now))
 	match := &m.match
 	match.Values = evaluate(match.Values[:0], m.program.Return, &m.frame)
-	if err := cmp.Or(m.frame.Err, m.chain.err()); err != nil {
-		return err
+	if m.frame.Err != nil {
+		return m.frame.Err
 	}
 	match.Start, match.Time, match.Seq, match.AtEnd = starts[0].Time, now, m.event.Seq, atEnd
 	if m.env.WithEvents {
@@ -245,11 +252,6 @@ func (m *matcher) endInstant(now int64) error {
 }
 
 func (m *matcher) wake(k *key, now int64) (outcome, error) {
-	if m.wakes++; m.wakes%wakesPerPoll == 0 && m.env.Interrupted != nil {
-		if err := m.env.Interrupted(); err != nil {
-			return isFalse, err
-		}
-	}
 	if m.expired(k, now) {
 		if err := k.recall(&m.event); err != nil {
 			return isFalse, err

@@ -10,6 +10,8 @@
 package temporal
 
 import (
+	"fmt"
+
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -58,6 +60,35 @@ type Condition struct {
 	Function functions.Temporal
 	// Left and Right are the operands of the other ops, as written.
 	Left, Right *Condition
+}
+
+// maxLookups bounds the work of asking a condition once. Each OR on the right of an
+// AND THEN doubles the moments at which the left is asked, so a short text could need billions.
+const maxLookups = 4096
+
+// Validate refuses a condition that would take too long to ask.
+func (p *Program) Validate() error {
+	if lookups, _ := p.Condition.cost(); lookups > maxLookups {
+		return fmt.Errorf("the condition is too large: it may ask its parts at most %d times in all, "+
+			"and AND THEN asks its left side once for each start of its right", maxLookups)
+	}
+	return nil
+}
+
+// cost returns the most lookups of parts that asking a condition takes, and the
+// most starts that it gives. Both stop growing just past maxLookups.
+func (c *Condition) cost() (lookups, starts int) {
+	if c.Op == Part {
+		return 1, 1
+	}
+	leftLookups, leftStarts := c.Left.cost()
+	lookups, starts = c.Right.cost()
+	if c.Op == AndThen {
+		lookups, starts = lookups+starts*leftLookups, starts*leftStarts
+	} else {
+		lookups, starts = lookups+leftLookups, starts+leftStarts
+	}
+	return min(lookups, maxLookups+1), min(starts, maxLookups+1)
 }
 
 // LongestPeriod returns the least that EXPIRE AFTER may be: the condition's
