@@ -26,7 +26,12 @@ type Misfit struct {
 	Cause  string
 }
 
-func (m *Misfit) Error() string { return "column `" + m.Column + "`: " + m.Cause }
+func (m *Misfit) Error() string {
+	if m.Column == "" {
+		return m.Cause
+	}
+	return "column `" + m.Column + "`: " + m.Cause
+}
 
 // The error numbers that vitess has no name for.
 const (
@@ -243,6 +248,18 @@ func (in *Input) Number(literal string) (column.Value, error) {
 		return v, err
 	}
 	return in.number(v)
+}
+
+// Typed is Boxed for the result of an expression, whose type tells an ENUM or a SET from a number.
+func (in *Input) Typed(boxed any, t sql.Type) (column.Value, error) {
+	if boxed != nil && (types.IsEnum(t) || types.IsSet(t)) && !in.codec.class.IsNumber() {
+		text, _, err := types.ConvertToCollatedString(context.Background(), boxed, t)
+		if err != nil {
+			return in.refuse(codeTruncated, "%v", err)
+		}
+		return in.Text(text)
+	}
+	return in.Boxed(boxed)
 }
 
 // Boxed converts a Go value: nil, a bool, a number, a string, bytes, a time.Time, or any of go-mysql-server's.

@@ -33,6 +33,9 @@ type Pos struct {
 	Offset int // in bytes
 }
 
+// At returns the place at an offset of a text.
+func At(text string, offset int) Pos { return Pos{text, offset} }
+
 // Position returns p, so that nodes need only embed it.
 func (p Pos) Position() Pos { return p }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -44,26 +45,49 @@ var testColumns = []testColumn{
 	{"doc", "json", []string{`{"a": 5, "b": "x"}`, `[1]`}},
 }
 
+type eventsDatabase struct {
+	sql.UnresolvedDatabase
+	table eventsTable
+}
+
+func (d eventsDatabase) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
+	return d.table, true, nil
+}
+
+type eventsTable struct {
+	sql.Table
+	schema sql.Schema
+}
+
+func (eventsTable) Name() string                     { return "events" }
+func (eventsTable) String() string                   { return "events" }
+func (t eventsTable) Schema(*sql.Context) sql.Schema { return t.schema }
+
 var builtIns = func() sql.MapCatalog {
 	funcs := map[string]sql.Function{}
 	for _, f := range function.BuiltIns {
 		funcs[f.FunctionName()] = f
 	}
-	return sql.MapCatalog{Funcs: funcs}
+	var schema sql.Schema
+	for _, c := range testColumns {
+		schema = append(schema, sqltype.SQLColumn(&catalog.Column{Name: c.name, Type: sqltype.MustParse(c.typ)}, "db", "events"))
+	}
+	return sql.MapCatalog{Funcs: funcs, Databases: map[string]sql.Database{"db": eventsDatabase{"db", eventsTable{schema: schema}}}}
 }()
 
 func resolved(t testing.TB, text string) sql.Expression {
+	statement, err := ast.Parse("SELECT " + strings.ReplaceAll(text, "@", "events.") + " AS result FROM db.events")
+	require.NoError(t, err, text)
+	sqltype.KeepComparedDigits(statement)
 	ctx := sqltype.NewUTCContext()
-	node, _, _, _, err := planbuilder.New(ctx, builtIns, nil).Parse("SELECT "+text+" AS result", nil, false)
+	node, _, err := planbuilder.New(ctx, builtIns, nil).BindOnly(statement, text, nil)
 	require.NoError(t, err, text)
 	e, _, err := transform.Expr(ctx, node.(sql.Projector).ProjectedExprs()[0].(*expression.Alias).Child,
 		func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-			variable, ok := e.(*expression.UserVar)
-			if !ok {
-				return e, transform.SameTree, nil
+			if field, ok := e.(*expression.GetField); ok {
+				return field.WithIndex(int(field.Id()) - 1), transform.NewTree, nil
 			}
-			i := slices.IndexFunc(testColumns, func(c testColumn) bool { return c.name == variable.Name })
-			return expression.NewGetField(i, sqltype.SQL(sqltype.MustParse(testColumns[i].typ)), variable.Name, true), transform.NewTree, nil
+			return e, transform.SameTree, nil
 		})
 	require.NoError(t, err, text)
 	return e
@@ -157,7 +181,7 @@ var grammar = map[byte][]string{
 	'F': {"@f", "2.5e0", "(@f + I)", "(F * @f)", "(@i / @f)", "-@f"},
 	'N': {"I", "I", "D", "F"},
 	'S': {"@s", "'abc'", "''", "'b'", "lower(S)", "concat(S, @s)", "left(S, 1)"},
-	'T': {"@t", "@t0", "@day", "(T + interval coalesce(@j, 1) hour)", "date_sub(@t, interval 30 day)", "(@t0 - interval coalesce(@j, 1) month)"},
+	'T': {"@t", "@t0", "@day", "date_add(T, interval coalesce(@j, 1) hour)", "date_sub(@t, interval 30 day)", "(@t0 - interval coalesce(@j, 1) month)"},
 	'C': {"=", "<>", "<", "<=", ">", ">="},
 	'B': {"@i C 7", "@j C @i", "@d C 2.5", "@d C @e", "@f C 2.5", "@u C 7", "@s C 'abc'", "7 C @j", "@i C 2.5", "N C N", "S C S", "T C T",
 		"@ci C 'abc'", "@t C '2024-02-29'", "(B and B)", "(B or B)", "(B and B)", "(B or B)", "(not (B))", "((B) xor (B))", "N is null",
