@@ -1,11 +1,8 @@
 package plan
 
 import (
-	"fmt"
-
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/proto/query"
 
@@ -109,11 +106,11 @@ func (s scope) compileAggregate(a *syntax.Aggregate, arg *resolved) (functions.A
 			scratch = codec.AppendJSON(scratch[:0], v)
 			return column.Value{Kind: column.JSON, Text: string(scratch)}
 		})
-		return functions.Aggregate{Func: functions.AggregateJSONArray, Arg: toJSON}, sqltype.MustParse("json"), nil
+		return functions.Aggregate{Func: functions.AggregateJSONArray, Arg: toJSON}, jsonType, nil
 	case a.Distinct:
-		return functions.Aggregate{Func: functions.AggregateCountDistinct, Arg: mapped(value, sqltype.Canonical(typ))}, bigintType(), nil
+		return functions.Aggregate{Func: functions.AggregateCountDistinct, Arg: mapped(value, sqltype.Canonical(typ))}, bigintType, nil
 	default:
-		return functions.Aggregate{Func: functions.AggregateCount, Arg: value}, bigintType(), nil
+		return functions.Aggregate{Func: functions.AggregateCount, Arg: value}, bigintType, nil
 	}
 }
 
@@ -155,7 +152,7 @@ func (s scope) total(arg *resolved, mean bool) (functions.Expr, column.Type, err
 	}
 	switch {
 	case typ.Kind == column.Float:
-		return value, sqltype.MustParse("double"), nil
+		return value, doubleType, nil
 	case digits == 0:
 		double := *arg
 		double.expr = expression.NewConvert(arg.expr, expression.ConvertToDouble)
@@ -167,6 +164,5 @@ func (s scope) total(arg *resolved, mean bool) (functions.Expr, column.Type, err
 	default:
 		digits += sumDigits
 	}
-	spelling := fmt.Sprintf("decimal(%d,%d)", min(digits, types.DecimalTypeMaxPrecision), min(places, types.DecimalTypeMaxScale))
-	return value, sqltype.MustParse(spelling), nil
+	return value, sqltype.DecimalType(digits-places, places), nil
 }

@@ -117,17 +117,17 @@ func (s scope) compileCall(t *syntax.Temporal) (call functions.Temporal, typ col
 		if call.Value, typ, err = arg.value(); err == nil {
 			call.Canonical = sqltype.Canonical(typ)
 		}
-		return call, bigintType(), err
+		return call, bigintType, err
 	case functions.AtLeastTimes:
 		call.Times = int64(t.Amount)
 	case functions.AtLeastPercent:
 		call.Percent = t.Amount
 	}
-	switch typ = sqltype.MustParse("tinyint(1)"); call.Kind {
+	switch typ = boolType; call.Kind {
 	case functions.PercentOfTime:
-		typ = sqltype.MustParse("double")
+		typ = doubleType
 	case functions.CountDuring:
-		typ = bigintType()
+		typ = bigintType
 	}
 	call.Holds, err = arg.predicate()
 	return call, typ, err

@@ -247,12 +247,14 @@ func (t *translation) syntaxError(cause error, text string, leaves []leaf) error
 	word, isToken := at.(syntax.Token)
 	switch {
 	case !isToken:
-	case word.Is("="), word.Is("=="):
+	case word.Is("="):
 		err.Hintf("equality is written with one =")
 	case slices.ContainsFunc([]string{"ORDER", "GROUP", "HAVING", "JOIN", "UNION"}, word.Is):
 		err.Hintf("put the query in FROM: SELECT ... FROM (EVENT ...) AS m %s ...", strings.ToUpper(word.Text))
 	case word.Is("THEN"):
 		err.Hintf("did you mean AND THEN?")
+	case word.IsUnit():
+		err.Hintf("in an expression a length of time is MySQL's, as in b.ts < a.ts + INTERVAL 5 MINUTE")
 	case word.IsName() && t.scope.inResult:
 		err.Hintf("an alias in RETURN needs AS")
 	case word.IsName():

@@ -79,7 +79,7 @@ func (v *variable) eventField(sources []source, index syntax.Index, at syntax.Po
 
 func (v *variable) length(at syntax.Pos) *field {
 	index := v.index
-	return &field{Pos: at, variable: v, index: syntax.Last, typ: bigintType(),
+	return &field{Pos: at, variable: v, index: syntax.Last, typ: bigintType,
 		ofRun: func(f *functions.Frame) column.Value { return column.IntValue(int64(f.Vars[index].Len)) }}
 }
 

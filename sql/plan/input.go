@@ -40,8 +40,8 @@ func streamInput(s *catalog.Stream, width int) *input {
 func patternInput(inner *Plan) *input {
 	in := &input{object: inner.Pattern.Object, inner: inner}
 	in.columns = slices.Concat([]catalog.Column{
-		{Name: matchStart, Type: timeType(), NotNull: true},
-		{Name: matchTime, Type: timeType(), NotNull: true},
+		{Name: matchStart, Type: timeType, NotNull: true},
+		{Name: matchTime, Type: timeType, NotNull: true},
 	}, inner.Columns)
 	in.visible = len(in.columns) - len(inner.Key)
 	for i := in.visible; i < len(in.columns); i++ {
@@ -105,12 +105,11 @@ func (in *input) source(name string) (source, bool) {
 	s := source{input: in}
 	switch strings.ToLower(name) {
 	case timeColumn:
-		s.typ, s.get = timeType(), func(e *column.Event) column.Value { return column.TimeValue(e.Time) }
+		s.typ, s.get = timeType, func(e *column.Event) column.Value { return column.TimeValue(e.Time) }
 	case seqColumn:
-		s.typ, s.get = bigintType(), func(e *column.Event) column.Value { return column.IntValue(int64(e.Seq)) }
+		s.typ, s.get = bigintType, func(e *column.Event) column.Value { return column.IntValue(int64(e.Seq)) }
 	case streamColumn:
-		s.typ, s.get = sqltype.MustParse("varchar(64)"), func(*column.Event) column.Value { return column.TextValue(in.object.Name) }
-		s.typ.Collation = "utf8mb4_0900_as_ci" // names ignore case
+		s.typ, s.get = nameType, func(*column.Event) column.Value { return column.TextValue(in.object.Name) }
 	default:
 		i := columnIndex(in.columns[:in.visible], name)
 		if i < 0 {

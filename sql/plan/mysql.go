@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"sync"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/memory"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -15,13 +14,17 @@ import (
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/sql/sqltype"
-	"github.com/sequentdb/sequent/storage/column"
 )
 
-var utc = time.UTC
-
-func timeType() column.Type   { return sqltype.MustParse("datetime(6)") }
-func bigintType() column.Type { return sqltype.MustParse("bigint") }
+var (
+	timeType   = sqltype.MustParse("datetime(6)")
+	bigintType = sqltype.MustParse("bigint")
+	boolType   = sqltype.MustParse("tinyint(1)")
+	doubleType = sqltype.MustParse("double")
+	jsonType   = sqltype.MustParse("json")
+	// nameType ignores case, as the names of streams do.
+	nameType = sqltype.MustParse("varchar(64) collate utf8mb4_0900_as_ci")
+)
 
 const scratchDatabase, scratchTable = "scratch", "event"
 

@@ -74,9 +74,9 @@ func unknownColumn(name syntax.Ident, owner string, candidates []string) *syntax
 
 // Time reads the time of FROM, TO, AT or ADVANCE, as microseconds since 1970. It is in UTC unless it has an offset.
 func Time(text syntax.Literal) (int64, error) {
-	value, err := sqltype.NewInput(&catalog.Column{Name: "time", Type: timeType()}, utc).Text(text.Value)
-	if err != nil {
+	micros, ok := sqltype.ParseTime(text.Value)
+	if !ok {
 		return 0, text.Errorf("%s is not a time", text).Hintf("write it like '2024-01-31 09:00:00'")
 	}
-	return value.Bits, nil
+	return micros, nil
 }

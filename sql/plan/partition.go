@@ -251,6 +251,8 @@ func (s *sequencePlanner) addGrouping() {
 	if s.readsPartition() || !s.program.Filterable() || first.run {
 		return
 	}
+	// Text that is no time has no group among times.
+	isTime := func(s source) bool { return s.typ.Kind == column.Time }
 	links := s.links()
 	for _, start := range links {
 		if start.a.variable != first {
@@ -261,7 +263,7 @@ func (s *sequencePlanner) addGrouping() {
 			continue
 		}
 		sources, canonical, ok := s.keySources(func(in *input) string { return names[in] })
-		if !ok {
+		if !ok || slices.ContainsFunc(sources, func(other source) bool { return isTime(other) != isTime(sources[0]) }) {
 			continue
 		}
 		for i, source := range sources {

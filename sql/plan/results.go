@@ -207,7 +207,7 @@ func (s *sequencePlanner) defaultResults(v *variable) []result {
 	case v.run:
 		events := result{Pos: at, names: []string{v.name}, compile: func() (functions.Expr, column.Type, error) {
 			objects := functions.Aggregate{Func: functions.AggregateJSONArray, Arg: jsonObject(v)}
-			f := v.addAggregate("", objects, sqltype.MustParse("json"), syntax.All, at)
+			f := v.addAggregate("", objects, jsonType, syntax.All, at)
 			return f.reader(), f.typ, nil
 		}}
 		return []result{fieldResult(v.length(at), v.name+"_len"), events}
@@ -230,7 +230,7 @@ func jsonObject(v *variable) functions.Expr {
 	}
 	names := v.columnNames()
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	keys := sqltype.CodecOf(sqltype.MustParse("text"))
+	keys := sqltype.CodecOf(nameType)
 	members := make([]member, len(names))
 	separator := "{"
 	for i, name := range names {

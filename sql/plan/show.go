@@ -55,9 +55,6 @@ func option(name string, micros int64) string {
 
 func columnText(c catalog.Column) string {
 	text := syntax.Backquote(c.Name) + " " + c.Type.SQL
-	if c.Type.Collation != "" && !strings.Contains(strings.ToUpper(c.Type.SQL), " COLLATE ") {
-		text += " COLLATE " + c.Type.Collation
-	}
 	if c.NotNull {
 		text += " NOT NULL"
 	}

@@ -148,6 +148,7 @@ type Temporal struct {
 	Arg    Expr
 	Amount float64  // the n of AT_LEAST_PERCENT and AT_LEAST_TIMES
 	Period Duration // zero for ON_LAST
+	Phrase bool
 }
 
 // Rolling reports whether the function gives a number rather than a truth.

@@ -40,6 +40,12 @@ func unitOf(t Token) (time.Duration, bool) {
 	return 0, false
 }
 
+// IsUnit reports whether t is a unit of a duration.
+func (t Token) IsUnit() bool {
+	_, ok := unitOf(t)
+	return ok
+}
+
 // largestUnit is the largest unit that divides d.
 func largestUnit(d time.Duration) unit {
 	for _, u := range units {

@@ -85,7 +85,7 @@ func (p *parser) phrases(where place) Expr {
 	if !p.atPhrase() {
 		return e
 	}
-	t := &Temporal{Pos: e.Position(), Arg: e}
+	t := &Temporal{Pos: e.Position(), Arg: e, Phrase: true}
 	switch {
 	case p.begin("ON LAST"):
 		t.Func = OnLast
@@ -266,7 +266,8 @@ func (p *parser) partition() Expr {
 }
 
 func (p *parser) column() Expr {
-	c := &Column{Pos: p.tok.Pos, Variable: p.ident("a variable")}
+	variable := p.ident("a variable")
+	c := &Column{Pos: variable.Pos, Variable: variable}
 	if p.accept("[") {
 		c.Index = p.index(c.Variable)
 	}

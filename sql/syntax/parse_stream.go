@@ -41,7 +41,7 @@ func (p *parser) streamOption(o *StreamOptions, creating bool) bool {
 	switch {
 	case creating && p.clause("TIME", o.Time.Name != ""):
 		o.Time = p.ident("the name of the time column")
-		if _, isUnit := unitOf(p.tok); isUnit || p.tok.isAny("MONTH", "MONTHS", "YEAR", "YEARS") {
+		if p.tok.IsUnit() || p.tok.isAny("MONTH", "MONTHS", "YEAR", "YEARS") {
 			o.TimeUnit = p.unit()
 		}
 	case creating && p.clause("KEY", o.Key != nil):

@@ -90,11 +90,22 @@ func (a *Aggregate) print(p *printer) {
 	p.WriteByte(')')
 }
 
+var phraseText = map[string]string{
+	OnLast: "ON LAST EVENT", AtLeastOnce: "AT LEAST ONCE", Never: "NEVER",
+	AtLeastTimes: "AT LEAST n TIMES", AtLeastPercent: "AT LEAST n PERCENT OF THE TIME",
+}
+
 func (t *Temporal) print(p *printer) {
+	amount := strconv.FormatFloat(t.Amount, 'g', -1, 64)
+	if t.Phrase {
+		p.expr(t.Arg)
+		p.WriteString(" " + words(strings.Replace(phraseText[t.Func], "n", amount, 1), when(t.Func != OnLast, "DURING LAST "+t.Period.String())))
+		return
+	}
 	p.WriteString(t.Func + "(")
 	p.expr(t.Arg)
 	if temporalFuncs[t.Func].amount {
-		p.WriteString(", " + strconv.FormatFloat(t.Amount, 'g', -1, 64))
+		p.WriteString(", " + amount)
 	}
 	if temporalFuncs[t.Func].period {
 		p.WriteString(", " + t.Period.String())

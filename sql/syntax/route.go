@@ -113,7 +113,7 @@ func Bind(text string, literals []string) (string, error) {
 // result columns found before its parameters are known.
 func BindSamples(text string) string {
 	return replaceParameters(text, func(_ int, before, after Token) string {
-		_, isUnit := unitOf(after)
+		isUnit := after.IsUnit()
 		switch {
 		case isUnit && before.Is("AFTER"):
 			return "5000" // EXPIRE AFTER may not be shorter than the periods

@@ -51,6 +51,11 @@ func TestScripts(t *testing.T) {
 
 func bracketed(e Expr) string {
 	return Format(e, func(e Expr) (string, bool) {
+		if t, ok := e.(*Temporal); ok && t.Phrase {
+			call := *t
+			call.Phrase = false
+			return bracketed(&call), true
+		}
 		logical, ok := e.(*Logical)
 		if !ok {
 			return "", false
