@@ -71,6 +71,7 @@ func (m mysql) statement(text string) (node sql.Node, err error) {
 
 // scalar resolves an expression over a row of the given columns.
 func (m mysql) scalar(e sqlparser.Expr, columns sql.Schema) (resolved sql.Expression, err error) {
+	sqltype.KeepComparedDigits(e)
 	from := &sqlparser.AliasedTableExpr{Expr: sqlparser.TableName{Name: sqlparser.NewTableIdent(scratchTable)}}
 	err = m.build(oneTable{library(), columnsOnly{columns: columns}}, func(b *planbuilder.Builder) {
 		resolved = b.BuildScalarWithTable(e, from)

@@ -188,4 +188,3 @@ func keyColumns(names []syntax.Ident, columns []catalog.Column, owner string) ([
 	}
 	return indexes, nil
 }
-
