@@ -1,0 +1,157 @@
+package wire
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+	"reflect"
+
+	"github.com/dolthub/vitess/go/mysql"
+)
+
+const (
+	headerSize = 4
+	// cursorFlagAt is where a COM_STMT_EXECUTE packet asks for a cursor.
+	cursorFlagAt = headerSize + 1 + 4
+)
+
+// standIn is what the library gets to parse in place of each statement to prepare.
+var standIn = packet(0, append([]byte{mysql.ComPrepare}, "SELECT 1"...))
+
+var errTooLarge = mysql.NewSQLError(mysql.ERNetPacketTooLarge, "08S01",
+	"the statement is larger than %d MB (max_allowed_packet), or %d MB for the text of a prepared one; send the rows in parts, or use LOAD DATA LOCAL",
+	MaxStatementSize>>20, (mysql.MaxPacketSize+1)>>20)
+
+// readerOf returns the buffer through which the library reads a connection. The library parses
+// prepared statements with its own grammar before any hook, and this is the only place between
+// it and TLS. A test guards the field's name and type.
+func readerOf(c *mysql.Conn) *bufio.Reader {
+	return (*bufio.Reader)(reflect.ValueOf(c).Elem().FieldByName("bufferedReader").UnsafePointer())
+}
+
+// commandReader passes a client's packets on to the library, never reading into the next one.
+type commandReader struct {
+	in      *bufio.Reader
+	replies *replyWriter
+	// The library gets the bytes of held, then the next passing bytes of in.
+	held    []byte
+	passing int
+	// While a file is uploaded its packets are not commands, whatever they look like.
+	uploading, continued bool
+	prepared             string
+	// longData counts the bytes of parameters sent ahead of their statement.
+	longData int
+}
+
+func (r *commandReader) Read(p []byte) (int, error) {
+	for len(r.held) == 0 && r.passing == 0 {
+		r.held = nil
+		if err := r.nextPacket(); err != nil {
+			return 0, err
+		}
+	}
+	if len(r.held) > 0 {
+		n := copy(p, r.held)
+		r.held = r.held[n:]
+		return n, nil
+	}
+	n, err := r.in.Read(p[:min(len(p), r.passing)])
+	r.passing -= n
+	return n, err
+}
+
+func (r *commandReader) nextPacket() error {
+	header, err := r.in.Peek(headerSize)
+	if err != nil {
+		return err
+	}
+	size := payloadSize(header)
+	if r.uploading {
+		r.passing = headerSize + size
+		r.uploading, r.continued = size > 0 || r.continued, size == mysql.MaxPacketSize
+		return nil
+	}
+	if size == 0 {
+		return io.ErrUnexpectedEOF
+	}
+	r.replies.muted = false
+	start, err := r.in.Peek(min(headerSize+size, cursorFlagAt+1))
+	if err != nil {
+		return err
+	}
+	command := start[headerSize]
+	switch {
+	case command == mysql.ComStmtSendLongData:
+		// This command has no reply in which to refuse it.
+		if r.longData += size; r.longData > MaxStatementSize {
+			return errTooLarge
+		}
+	case command == mysql.ComStmtExecute && len(start) > cursorFlagAt:
+		// A server may decline a cursor and send all rows, which clients read as they go.
+		start[cursorFlagAt], r.longData = mysql.NoCursor, 0
+	}
+	if command == mysql.ComPrepare || size == mysql.MaxPacketSize {
+		return r.holdCommand(command)
+	}
+	r.passing = headerSize + size
+	return nil
+}
+
+// holdCommand reads all packets of a command, and answers one that is too large itself.
+func (r *commandReader) holdCommand(command byte) error {
+	limit := MaxStatementSize
+	if command == mysql.ComPrepare {
+		limit = mysql.MaxPacketSize - 1
+	}
+	var packets []byte
+	var header [headerSize]byte
+	total := 0
+	for size := mysql.MaxPacketSize; size == mysql.MaxPacketSize; {
+		if _, err := io.ReadFull(r.in, header[:]); err != nil {
+			return err
+		}
+		size = payloadSize(header[:])
+		if total += size; total > limit {
+			packets = packets[:0]
+		}
+		packets = append(append(packets, header[:]...), make([]byte, size)...)
+		if _, err := io.ReadFull(r.in, packets[len(packets)-size:]); err != nil {
+			return err
+		}
+	}
+	switch {
+	case total > limit && command == mysql.ComStmtSendLongData:
+		return errTooLarge
+	case total > limit:
+		_, err := r.replies.Write(packet(header[3]+1, errorPayload(errTooLarge)))
+		return err
+	case command == mysql.ComPrepare:
+		r.prepared, r.held = string(packets[headerSize+1:]), standIn
+	case command == mysql.ComStmtSendLongData:
+		r.longData, r.held = r.longData+total-mysql.MaxPacketSize, packets
+	default:
+		r.held = packets
+	}
+	return nil
+}
+
+func payloadSize(header []byte) int {
+	return int(binary.LittleEndian.Uint32(header) & mysql.MaxPacketSize)
+}
+
+func packet(sequence byte, payload []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(nil, uint32(sequence)<<24|uint32(len(payload))), payload...)
+}
+
+func errorPayload(err *mysql.SQLError) []byte {
+	payload := binary.LittleEndian.AppendUint16([]byte{mysql.ErrPacket}, uint16(err.Num))
+	return append(payload, "#"+err.State+err.Message...)
+}
+
+func okPayload(affected, insertID uint64, status, warnings uint16) []byte {
+	payload := []byte{mysql.OKPacket}
+	for _, n := range []uint64{affected, insertID} {
+		payload = binary.LittleEndian.AppendUint64(append(payload, 0xfe), n)
+	}
+	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(payload, status), warnings)
+}

@@ -1,0 +1,140 @@
+package wire
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/dolthub/vitess/go/mysql"
+)
+
+// watchDelay keeps quick statements from paying for a watch.
+const watchDelay = 20 * time.Millisecond
+
+// Conn is one client's connection. Only Close may be called from another goroutine than the one that serves it.
+type Conn struct {
+	mysql    *mysql.Conn
+	socket   *socket
+	commands *commandReader
+	replies  *replyWriter
+	upload   io.Closer
+
+	watch   *time.Timer
+	watched chan struct{}
+	gone    func()
+}
+
+// NewConn wraps a connection that a [Listener] has just accepted. The caller must Release it.
+func NewConn(c *mysql.Conn) *Conn {
+	return &Conn{mysql: c, socket: c.Conn.(*socket), watched: make(chan struct{}, 1)}
+}
+
+// LoggedIn lifts the limits on logging in, and steps between the library and the client.
+func (c *Conn) LoggedIn() error {
+	c.socket.loggedIn = true
+	c.replies = &replyWriter{Conn: c.mysql.Conn}
+	c.commands = &commandReader{in: bufio.NewReaderSize(c.mysql.Conn, mysql.DefaultConnBufferSize), replies: c.replies}
+	c.mysql.Conn = c.replies
+	readerOf(c.mysql).Reset(c.commands)
+	return c.socket.SetDeadline(time.Time{})
+}
+
+// IsSecure reports whether the connection is encrypted or never leaves the process.
+func (c *Conn) IsSecure() bool { return c.socket.inProcess || c.mysql.TLSEnabled() }
+
+// PreparedText returns the text of the statement that is being prepared. The library has only seen a stand-in.
+func (c *Conn) PreparedText() string { return c.commands.prepared }
+
+// Close cuts the client off.
+func (c *Conn) Close() { _ = c.socket.Close() }
+
+// Release ends the connection, once nothing more is done for it.
+func (c *Conn) Release() {
+	_ = c.mysql.FlushBuffer()
+	c.socket.release()
+}
+
+// BeginStatement arranges for gone to be called if the client disconnects before EndStatement.
+func (c *Conn) BeginStatement(gone func()) {
+	c.gone = gone
+	if c.watch == nil {
+		c.watch = time.AfterFunc(watchDelay, c.awaitDisconnect)
+	} else {
+		c.watch.Reset(watchDelay)
+	}
+}
+
+// awaitDisconnect reads ahead, since a client may send its next commands early.
+func (c *Conn) awaitDisconnect() {
+	defer func() { c.watched <- struct{}{} }()
+	for in := c.commands.in; in.Buffered() < in.Size(); {
+		if _, err := in.Peek(in.Buffered() + 1); err != nil {
+			if !errors.Is(err, os.ErrDeadlineExceeded) {
+				c.gone()
+			}
+			return
+		}
+	}
+}
+
+func (c *Conn) stopWatching() {
+	if c.gone != nil && !c.watch.Stop() {
+		_ = c.socket.SetReadDeadline(time.Now())
+		<-c.watched
+		_ = c.socket.SetReadDeadline(time.Time{})
+	}
+	c.gone = nil
+}
+
+// EndStatement leaves the connection ready for the end of the reply and the next command.
+func (c *Conn) EndStatement() {
+	c.stopWatching()
+	c.endUpload()
+}
+
+// LoadInfile asks the client for a file, as LOAD DATA LOCAL does.
+func (c *Conn) LoadInfile(name string) (io.ReadCloser, error) {
+	c.stopWatching()
+	c.commands.uploading = true
+	file, err := c.mysql.LoadInfile(name)
+	c.upload = file
+	return file, err
+}
+
+// endUpload reads what is left of a file, since the client listens only after sending it all.
+func (c *Conn) endUpload() {
+	if c.upload != nil {
+		_ = c.upload.Close()
+		c.upload = nil
+	}
+}
+
+// replyWriter can put another packet in the place of the one with which the library ends a reply.
+type replyWriter struct {
+	net.Conn
+	replacement []byte
+	muted       bool
+}
+
+func (w *replyWriter) Write(p []byte) (int, error) {
+	switch {
+	case w.replacement != nil:
+		last := packet(p[3], w.replacement)
+		w.replacement, w.muted = nil, true
+		_, err := w.Conn.Write(last)
+		return len(p), err
+	case w.muted:
+		return len(p), nil
+	}
+	return w.Conn.Write(p)
+}
+
+// replaceLastPacket sends payload instead of the library's next packet, which must end the command's reply.
+func (c *Conn) replaceLastPacket(payload []byte) error {
+	err := c.mysql.FlushBuffer()
+	c.replies.replacement = payload
+	return err
+}

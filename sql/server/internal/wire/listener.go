@@ -1,0 +1,173 @@
+// Package wire fits the MySQL protocol of the vitess library to Sequent. It
+// limits what a client may send, lets statements of any grammar be prepared,
+// streams rows in bounded memory, and reports an error in the middle of a
+// result without dropping the connection.
+package wire
+
+import (
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/dolthub/vitess/go/mysql"
+)
+
+// Limits on clients.
+const (
+	MaxConnections = 4096
+	// MaxStatementSize is in bytes. It is MySQL's default max_allowed_packet.
+	MaxStatementSize = 64 << 20
+
+	maxLoginBytes = 1 << 20
+	loginTimeout  = 30 * time.Second
+)
+
+var errLoginTooLong = errors.New("the client sent too much before logging in")
+
+// Listener accepts connections from a socket and from [Listener.Dial].
+type Listener struct {
+	socket   net.Listener
+	arrivals chan net.Conn
+	closed   chan struct{}
+
+	mu   sync.Mutex
+	open map[*socket]bool // nil once closed
+	busy sync.WaitGroup
+}
+
+// Listen takes over a socket.
+func Listen(s net.Listener) *Listener {
+	l := &Listener{socket: s, arrivals: make(chan net.Conn), closed: make(chan struct{}), open: map[*socket]bool{}}
+	go l.acceptFromSocket()
+	return l
+}
+
+func (l *Listener) acceptFromSocket() {
+	for {
+		conn, err := l.socket.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(100 * time.Millisecond) // out of file descriptors, for now
+		default:
+			_ = l.admit(&socket{Conn: conn, remote: conn.RemoteAddr()})
+		}
+	}
+}
+
+// Dial returns the client's end of an in-process connection that counts as coming from remote.
+func (l *Listener) Dial(remote net.Addr) (net.Conn, error) {
+	client, server := net.Pipe()
+	if err := l.admit(&socket{Conn: server, remote: remote, inProcess: true}); err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+func (l *Listener) admit(s *socket) error {
+	_ = s.SetDeadline(time.Now().Add(loginTimeout))
+	if err := l.register(s); err != nil {
+		if refusal := (*mysql.SQLError)(nil); errors.As(err, &refusal) && !s.inProcess {
+			_, _ = s.Write(packet(0, errorPayload(refusal)))
+		}
+		_ = s.Conn.Close()
+		return err
+	}
+	select {
+	case l.arrivals <- s:
+		return nil
+	case <-l.closed:
+		s.release()
+		return net.ErrClosed
+	}
+}
+
+func (l *Listener) register(s *socket) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open == nil {
+		return net.ErrClosed
+	}
+	if len(l.open) >= MaxConnections {
+		return mysql.NewSQLError(mysql.ERConCount, "08004", "too many connections: the limit is %d", MaxConnections)
+	}
+	s.listener, l.open[s] = l, true
+	l.busy.Add(1)
+	return nil
+}
+
+// Accept implements net.Listener.
+func (l *Listener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.arrivals:
+		return conn, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+// Addr implements net.Listener.
+func (l *Listener) Addr() net.Addr { return l.socket.Addr() }
+
+// Close stops accepting. Open connections get a moment to finish their replies, and
+// Close returns when each has been released.
+func (l *Listener) Close() error {
+	const grace = time.Second
+	l.mu.Lock()
+	open := l.open
+	l.open = nil
+	l.mu.Unlock()
+	if open == nil {
+		return nil
+	}
+	close(l.closed)
+	err := l.socket.Close()
+	for s := range open {
+		_ = s.SetReadDeadline(time.Now())
+	}
+	cutOff := time.AfterFunc(grace, func() {
+		for s := range open {
+			_ = s.Close()
+		}
+	})
+	defer cutOff.Stop()
+	l.busy.Wait()
+	return err
+}
+
+// socket is a client's connection, below TLS.
+type socket struct {
+	net.Conn
+	listener   *Listener
+	remote     net.Addr
+	inProcess  bool
+	loggedIn   bool
+	loginBytes int
+}
+
+func (s *socket) RemoteAddr() net.Addr { return s.remote }
+
+func (s *socket) Read(p []byte) (int, error) {
+	select {
+	case <-s.listener.closed:
+		return 0, net.ErrClosed
+	default:
+	}
+	n, err := s.Conn.Read(p)
+	if !s.loggedIn {
+		if s.loginBytes += n; s.loginBytes > maxLoginBytes {
+			return 0, errLoginTooLong
+		}
+	}
+	return n, err
+}
+
+func (s *socket) release() {
+	_ = s.Close()
+	s.listener.mu.Lock()
+	delete(s.listener.open, s)
+	s.listener.mu.Unlock()
+	s.listener.busy.Done()
+}
