@@ -30,14 +30,15 @@ func Open(accounts *mysql_db.MySQLDb, stored []byte, rootPassword string, store 
 	} else if err := accounts.LoadData(ctx, stored); err != nil {
 		return nil, fmt.Errorf("reading the accounts: %w", err)
 	}
-	if rootPassword == "" {
-		return &Guard{accounts}, nil
-	}
 	editor := accounts.Editor()
 	defer editor.Close()
-	for _, host := range []string{"localhost", "%"} {
-		editor.RemoveUser(mysql_db.UserPrimaryKey{User: "root", Host: host})
-		accounts.AddSuperUser(editor, "root", host, rootPassword)
+	if rootPassword != "" {
+		for _, host := range []string{"localhost", "%"} {
+			editor.RemoveUser(mysql_db.UserPrimaryKey{User: "root", Host: host})
+			accounts.AddSuperUser(editor, "root", host, rootPassword)
+		}
+	} else if len(stored) > 0 {
+		return &Guard{accounts}, nil
 	}
 	return &Guard{accounts}, accounts.Persist(ctx, editor)
 }

@@ -179,8 +179,11 @@ func (g *Guard) checkExpressions(ctx *sql.Context, expressions []sql.Expression)
 	return err
 }
 
-// SelfChecked is a table that has no name to grant on, and has checked what it reads.
-type SelfChecked interface{ SelfChecked() }
+// isCall tells the result of a table function, which has checked what it reads.
+func isCall(table sql.Table) bool {
+	call, ok := table.(interface{ IsCall() bool })
+	return ok && call.IsCall()
+}
 
 // requireOnTables requires a privilege on the tables in some nodes, leaving out their subqueries.
 func (g *Guard) requireOnTables(ctx *sql.Context, privilege sql.PrivilegeType, nodes ...sql.Node) error {
@@ -189,8 +192,7 @@ func (g *Guard) requireOnTables(ctx *sql.Context, privilege sql.PrivilegeType, n
 		switch n := node.(type) {
 		case *plan.SubqueryAlias:
 		case *plan.ResolvedTable:
-			_, selfChecked := n.UnderlyingTable().(SelfChecked)
-			if !selfChecked && !plan.IsDualTable(n.Table) && n.SqlDatabase.Name() != sql.InformationSchemaDatabaseName {
+			if !isCall(n.UnderlyingTable()) && !plan.IsDualTable(n.Table) && n.SqlDatabase.Name() != sql.InformationSchemaDatabaseName {
 				err = g.Require(ctx, privilege, n.SqlDatabase.Name(), n.Name())
 			}
 		default:

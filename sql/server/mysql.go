@@ -1,0 +1,181 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	gmsplan "github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/sequentdb/sequent/sql/server/internal/pushdown"
+	"github.com/sequentdb/sequent/sql/syntax"
+)
+
+// planMySQL checks a statement of MySQL's own language, which go-mysql-server runs.
+func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
+	parsed, text, err := parseMySQL(ctx, text)
+	if errors.Is(err, sqlparser.ErrEmpty) {
+		return effect(func(*sql.Context) error { return nil }), nil
+	} else if err != nil {
+		return action{}, err
+	}
+	if err := s.server.guard.CheckStatement(ctx, parsed); err != nil {
+		return action{}, err
+	}
+	if err := s.refuseChanges(ctx, parsed); err != nil {
+		return action{}, err
+	}
+	switch p := parsed.(type) {
+	case *sqlparser.Prepare:
+		return effect(func(ctx *sql.Context) error { return s.prepareNamed(ctx, p) }), nil
+	case *sqlparser.Execute:
+		return action{run: func(ctx *sql.Context, out *output) error { return s.executeNamed(ctx, p, out) }}, nil
+	case *sqlparser.Deallocate:
+		return effect(func(*sql.Context) error { return s.deallocateNamed(p.Name) }), nil
+	case *sqlparser.Show:
+		if strings.EqualFold(p.Type, "warnings") {
+			s.restoreWarnings()
+		}
+	}
+	bound, flags, err := s.bind(ctx, parsed, text)
+	if err != nil {
+		return action{}, err
+	}
+	planned := action{run: func(ctx *sql.Context, out *output) error { return s.runMySQL(ctx, bound, flags, out) }}
+	switch p := parsed.(type) {
+	case sqlparser.SelectStatement:
+		if p.GetInto() == nil {
+			planned.columns = bound.Schema(ctx)
+		}
+	case *sqlparser.Show:
+		planned.columns = bound.Schema(ctx)
+	}
+	return planned, nil
+}
+
+// parseMySQL returns a statement, and its text with what Sequent adds to SELECT put into MySQL's grammar.
+func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, error) {
+	if err := checkDepth(text); err != nil {
+		return nil, "", err
+	}
+	text, err := syntax.Rewrite(strings.TrimSpace(text))
+	if err != nil {
+		return nil, "", badSyntax{err}
+	}
+	parsed, err := sqlparser.ParseWithOptions(ctx, text, sql.LoadSqlMode(ctx).ParserOptions())
+	if err != nil && !errors.Is(err, sqlparser.ErrEmpty) {
+		err = badSyntax{err}
+	}
+	return parsed, text, err
+}
+
+// bind resolves a statement's names and checks the user's privileges on them.
+func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string) (sql.Node, *sql.QueryFlags, error) {
+	bound, flags, err := planbuilder.New(ctx, s.server.sql.Analyzer.Catalog, nil).BindOnly(parsed, text, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if s.statement.hasCalls {
+		if bound, err = identifyCalls(ctx, bound); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := s.server.guard.CheckPlan(ctx, bound); err != nil {
+		return nil, nil, err
+	}
+	return bound, flags, nil
+}
+
+// analyze turns a bound statement into the plan to run.
+func (s *session) analyze(ctx *sql.Context, bound sql.Node, flags *sql.QueryFlags) (sql.Node, error) {
+	s.statement.analyzing = true
+	analyzed, err := s.server.sql.Analyzer.Analyze(ctx, bound, nil, flags)
+	s.statement.analyzing = false
+	if err != nil {
+		return nil, err
+	}
+	return pushdown.Apply(ctx, analyzed)
+}
+
+func (s *session) runMySQL(ctx *sql.Context, bound sql.Node, flags *sql.QueryFlags, out *output) error {
+	if flags.IsSet(sql.QFlagDDL) || flags.IsSet(sql.QFlagAlterTable) || flags.IsSet(sql.QFlagDBDDL) {
+		if err := s.commit(ctx); err != nil {
+			return err
+		}
+	}
+	analyzed, err := s.analyze(ctx, bound, flags)
+	if err != nil {
+		return err
+	}
+	schema, rows, _, err := s.server.sql.PrepQueryPlanForExecution(ctx, "", analyzed, flags)
+	if err != nil {
+		return err
+	}
+	if err := s.spool(ctx, schema, rows, out); err != nil {
+		// Closing commits, even after an error.
+		s.undoStatement()
+		_ = rows.Close(ctx)
+		return err
+	}
+	if _, changesDatabase := analyzed.(*gmsplan.Use); changesDatabase {
+		defer s.server.sql.ProcessList.ConnectionReady(s)
+	}
+	return rows.Close(ctx)
+}
+
+func (s *session) spool(ctx *sql.Context, schema sql.Schema, rows sql.RowIter, out *output) error {
+	hasRows := len(schema) > 0 && !types.IsOkResultSchema(schema)
+	if hasRows {
+		if s.statement.hasCalls {
+			schema = nullable(schema) // the library takes every column of a table function for NOT NULL
+		}
+		out.begin(schema)
+	}
+	for {
+		row, err := rows.Next(ctx)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case types.IsOkResult(row):
+			reportChange(row[0].(types.OkResult), out)
+		case hasRows:
+			if err := out.row(row); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func reportChange(result types.OkResult, out *output) {
+	info := ""
+	if result.Info != nil {
+		info = result.Info.String()
+	}
+	out.Columns(nil)
+	out.Changed(result.RowsAffected, result.InsertID, info)
+}
+
+func nullable(schema sql.Schema) sql.Schema {
+	schema = schema.Copy()
+	for _, c := range schema {
+		c.Nullable = true
+	}
+	return schema
+}
+
+// restoreWarnings brings back the warnings of the statement before, for SHOW WARNINGS.
+func (s *session) restoreWarnings() {
+	for _, warning := range slices.Backward(s.statement.warningsBefore) {
+		s.Warn(warning)
+	}
+	s.ClearWarningCount()
+}

@@ -1,0 +1,134 @@
+package server
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+	querypb "github.com/dolthub/vitess/go/vt/proto/query"
+
+	"github.com/sequentdb/sequent/sql/server/internal/wire"
+	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// output writes a statement's result.
+type output struct {
+	*wire.Reply
+	ctx     *sql.Context
+	schema  sql.Schema
+	scratch []byte
+	// recodes is set when the client wants text in another encoding than UTF-8.
+	recodes bool
+}
+
+func (o *output) begin(schema sql.Schema) {
+	o.schema, o.scratch = schema, make([]byte, 0, 256)
+	switch o.ctx.GetCharacterSetResults() {
+	case sql.CharacterSet_Unspecified, sql.CharacterSet_utf8mb4, sql.CharacterSet_utf8mb3, sql.CharacterSet_binary:
+	default:
+		o.recodes = true
+	}
+	o.Columns(fieldsOf(o.ctx, schema))
+}
+
+// row writes a row of go-mysql-server's.
+func (o *output) row(row sql.Row) error {
+	for i := range o.schema {
+		if err := o.boxed(i, row[i]); err != nil {
+			return err
+		}
+	}
+	return o.EndRow()
+}
+
+func (o *output) boxed(at int, value any) error {
+	if value == nil {
+		o.Null()
+		return nil
+	}
+	text, err := o.schema[at].Type.SQL(o.ctx, o.scratch, value)
+	switch {
+	case err != nil:
+		return err
+	case text.IsNull():
+		o.Null()
+	default:
+		o.Cell(append(o.Buffer(), text.Raw()...))
+	}
+	return nil
+}
+
+// values writes a row without boxing it.
+func (o *output) values(codecs []*sqltype.Codec, values []column.Value) error {
+	for i, value := range values {
+		switch {
+		case value.IsNull():
+			o.Null()
+		case o.recodes:
+			if err := o.boxed(i, codecs[i].Box(value)); err != nil {
+				return err
+			}
+		default:
+			o.Cell(codecs[i].AppendText(o.Buffer(), value))
+		}
+	}
+	return o.EndRow()
+}
+
+// fieldsOf describes result columns as MySQL does.
+func fieldsOf(ctx *sql.Context, schema sql.Schema) []*querypb.Field {
+	fields := make([]*querypb.Field, len(schema))
+	for i, c := range schema {
+		fields[i] = &querypb.Field{
+			Name: c.Name, OrgName: c.Name, Table: c.Source, OrgTable: c.Source, Database: c.DatabaseSource,
+			Type:         c.Type.Type(),
+			Charset:      fieldCharset(ctx, c.Type),
+			ColumnLength: c.Type.MaxTextResponseByteLength(ctx),
+			Flags:        fieldFlags(c),
+			Decimals:     fieldDecimals(c.Type),
+		}
+	}
+	return fields
+}
+
+func fieldCharset(ctx *sql.Context, t sql.Type) uint32 {
+	kind := t.Type()
+	if !sqltypes.IsText(kind) && kind != sqltypes.Enum && kind != sqltypes.Set && kind != sqltypes.TypeJSON {
+		return uint32(sql.Collation_binary)
+	}
+	if results := ctx.GetCharacterSetResults(); results != sql.CharacterSet_Unspecified {
+		return uint32(results.DefaultCollation())
+	}
+	return uint32(sql.Collation_utf8mb4_0900_ai_ci)
+}
+
+func fieldFlags(c *sql.Column) uint32 {
+	_, ofType := sqltypes.TypeToMySQL(c.Type.Type())
+	flags := querypb.MySqlFlag(ofType)
+	if !c.Nullable {
+		flags |= querypb.MySqlFlag_NOT_NULL_FLAG
+	}
+	if c.PrimaryKey {
+		flags |= querypb.MySqlFlag_PRI_KEY_FLAG
+	}
+	if c.AutoIncrement {
+		flags |= querypb.MySqlFlag_AUTO_INCREMENT_FLAG
+	}
+	return uint32(flags)
+}
+
+func fieldDecimals(t sql.Type) uint32 {
+	const notFixed = 31 // clients round to any other number of places
+	switch t := t.(type) {
+	case sql.DecimalType:
+		return uint32(t.Scale())
+	case sql.DatetimeType:
+		return uint32(t.Precision())
+	case types.TimeType:
+		return 6
+	}
+	if types.IsFloat(t) {
+		return notFixed
+	}
+	return 0
+}
