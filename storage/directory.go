@@ -1,0 +1,147 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	formatVersion = 1
+	formatFile    = "FORMAT"
+	formatDraft   = "FORMAT.new"
+	formatText    = "sequent %d\n"
+	lockFile      = "LOCK"
+)
+
+// The reasons for which Open refuses a directory.
+var (
+	ErrInUse       = errors.New("is in use by another Sequent server")
+	ErrNewerFormat = errors.New("was written by a newer version of Sequent")
+	ErrForeign     = errors.New("is not a Sequent data directory")
+)
+
+// claimDirectory locks a data directory, making it first if need be.
+func claimDirectory(disk vfs.FS, dir string) (*pebble.Lock, error) {
+	if err := makeDirectory(disk, dir); err != nil {
+		return nil, fmt.Errorf("cannot make the data directory: %w", err)
+	}
+	names, err := disk.List(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the data directory: %w", err)
+	}
+	isNew := !slices.Contains(names, formatFile)
+	if foreign := slices.DeleteFunc(names, isHarmless); isNew && len(foreign) > 0 {
+		return nil, fmt.Errorf("%s %w: it holds %s and no %s file; choose an empty or new directory",
+			dir, ErrForeign, slices.Min(foreign), formatFile)
+	}
+	lock, err := pebble.LockDirectory(dir, disk)
+	if errno, ok := errors.AsType[syscall.Errno](err); ok && errno != syscall.EAGAIN {
+		return nil, fmt.Errorf("cannot lock the data directory: %w", err)
+	} else if err != nil { // Pebble has no errno for a lock that this process holds.
+		return nil, fmt.Errorf("%s %w", dir, ErrInUse)
+	}
+	if isNew {
+		err = writeFormat(disk, dir)
+	} else {
+		err = checkFormat(disk, dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+// isHarmless tells the files of a fresh volume or an interrupted first start.
+func isHarmless(name string) bool {
+	return name == lockFile || name == formatDraft || name == "lost+found" || strings.HasPrefix(name, ".")
+}
+
+// makeDirectory makes a directory and its parents so that they survive a crash.
+func makeDirectory(disk vfs.FS, dir string) error {
+	parent := disk.PathDir(dir)
+	if _, err := disk.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeDirectory(disk, parent); err != nil {
+		return err
+	}
+	if err := disk.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return syncDirectory(disk, parent)
+}
+
+func syncDirectory(disk vfs.FS, dir string) error {
+	f, err := disk.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+func writeFormat(disk vfs.FS, dir string) error {
+	draft := disk.PathJoin(dir, formatDraft)
+	f, err := disk.Create(draft, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(f, formatText, formatVersion)
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := disk.Rename(draft, disk.PathJoin(dir, formatFile)); err != nil {
+		return err
+	}
+	return syncDirectory(disk, dir)
+}
+
+func checkFormat(disk vfs.FS, dir string) error {
+	f, err := disk.Open(disk.PathJoin(dir, formatFile))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, 100))
+	if err != nil {
+		return err
+	}
+	var version int
+	if _, err := fmt.Sscanf(string(text), formatText, &version); err != nil || version < 1 {
+		return fmt.Errorf("%s %w: its %s file says %q", dir, ErrForeign, formatFile, text)
+	}
+	if version > formatVersion {
+		return fmt.Errorf("%s %w: it has format %d, and this version reads up to %d",
+			dir, ErrNewerFormat, version, formatVersion)
+	}
+	return nil
+}
+
+// Backup writes a consistent copy of everything committed so far into a
+// directory that does not exist yet. Open accepts the copy only if it is
+// complete. On one file system, unchanging files are hard links.
+func (s *Store) Backup(dir string) error {
+	err := s.use(func(db *pebble.DB) error {
+		if err := s.Err(); err != nil {
+			return err
+		}
+		if err := db.Checkpoint(dir, pebble.WithFlushedWAL()); err != nil {
+			return err
+		}
+		if err := s.Err(); err != nil {
+			return err
+		}
+		return writeFormat(s.options.FS, dir)
+	})
+	if err != nil {
+		return fmt.Errorf("cannot back up to %s: %w", dir, err)
+	}
+	return nil
+}

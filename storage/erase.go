@@ -1,0 +1,105 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/sequentdb/sequent/storage/column"
+	"github.com/sequentdb/sequent/storage/internal/vec"
+)
+
+// erasure is the events before a time, and those at some positions, in order.
+type erasure struct {
+	before    int64
+	positions []column.Position
+}
+
+func (e *erasure) erases(p column.Position) bool {
+	if p.Time < e.before {
+		return true
+	}
+	_, found := slices.BinarySearchFunc(e.positions, p, column.Position.Compare)
+	return found
+}
+
+// within narrows the erasure to a span of positions, and reports whether any of it is left.
+func (e *erasure) within(first, last column.Position) (erasure, bool) {
+	from, _ := slices.BinarySearchFunc(e.positions, first, column.Position.Compare)
+	to, found := slices.BinarySearchFunc(e.positions, last, column.Position.Compare)
+	if found {
+		to++
+	}
+	return erasure{before: e.before, positions: e.positions[from:to]}, first.Time < e.before || from < to
+}
+
+// prepareErasure writes anew what is left of each block and log segment that
+// loses events, one at a time. The caller holds s.appending and s.replacing.
+func (s *Store) prepareErasure(c *change, e *erasure) error {
+	st := c.stream
+	st.mu.RLock()
+	blocks, log := slices.Clone(st.blocks), slices.Clone(st.log)
+	st.mu.RUnlock()
+	for _, b := range blocks {
+		if b.last.Time < e.before {
+			c.removed = append(c.removed, b)
+		} else if part, touches := e.within(b.first, b.last); touches {
+			rest, changed, err := s.rewriteBlock(b, part.erases)
+			if err != nil {
+				return err
+			}
+			if changed {
+				c.added, c.removed = append(c.added, rest...), append(c.removed, b)
+			}
+		}
+	}
+	for _, g := range log {
+		if part, touches := e.within(column.StartOf(g.oldest), g.top()); touches {
+			if kept := without(&g.rows, part.erases); kept.Len() < g.rows.Len() {
+				rest, err := s.writeBlocks(st.id, kept)
+				if err != nil {
+					return err
+				}
+				c.added, c.sealed = append(c.added, rest...), append(c.sealed, g)
+			}
+		}
+	}
+	return nil
+}
+
+// rewriteBlock writes a block's other events anew, unless it has none to lose.
+func (s *Store) rewriteBlock(b *block, lose func(column.Position) bool) (rest []*block, changed bool, err error) {
+	cursor := s.scanWhole([]*block{b})
+	defer cursor.Close()
+	var all column.Batch
+	for {
+		rows, err := cursor.Next()
+		if err != nil {
+			return nil, false, err
+		}
+		if rows == nil {
+			break
+		}
+		if all.Len() == 0 {
+			vec.Reshape(&all, rows)
+		}
+		vec.AppendRows(&all, rows, 0, rows.Len())
+	}
+	kept := without(&all, lose)
+	if kept.Len() == b.rows {
+		return nil, false, nil
+	}
+	rest, err = s.writeBlocks(b.stream, kept)
+	return rest, true, err
+}
+
+// without returns a copy of rows that lacks some of them.
+func without(rows *column.Batch, lose func(column.Position) bool) *column.Batch {
+	var keep []int32
+	for row := range rows.Len() {
+		if !lose(rows.Position(row)) {
+			keep = append(keep, int32(row))
+		}
+	}
+	kept := vec.Reshape(&column.Batch{}, rows)
+	vec.TakeRows(kept, rows, keep)
+	return kept
+}

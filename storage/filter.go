@@ -1,0 +1,163 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/sequentdb/sequent/storage/column"
+	"github.com/sequentdb/sequent/storage/internal/chunk"
+	"github.com/sequentdb/sequent/storage/internal/vec"
+)
+
+// filter applies a scan's column.Filter to lists of rows. What it returns is
+// lent until its next call.
+type filter struct {
+	options *ScanOptions
+	// terms are prepared on first use, which a scan of a few new events never makes.
+	terms      [][]vec.Predicate
+	values     column.Vector
+	pass       []uint8
+	kept       []int32
+	passedTerm []uint8 // by row; all zero between calls
+}
+
+func (f *filter) reset(o *ScanOptions) { f.options, f.terms = o, nil }
+
+// prepared returns the terms, with all lone In tests of one column joined into one.
+func (f *filter) prepared() [][]vec.Predicate {
+	if f.terms != nil {
+		return f.terms
+	}
+	var lists []column.Test
+	for _, term := range f.options.Filter {
+		if len(term) == 1 && term[0].Op == column.In {
+			at := slices.IndexFunc(lists, func(t column.Test) bool { return t.Column == term[0].Column })
+			if at < 0 {
+				at, lists = len(lists), append(lists, column.Test{Column: term[0].Column, Op: column.In})
+			}
+			lists[at].Operands = append(lists[at].Operands, term[0].Operands...)
+			continue
+		}
+		predicates := make([]vec.Predicate, len(term))
+		for i, test := range term {
+			predicates[i] = vec.NewPredicate(test)
+		}
+		f.terms = append(f.terms, predicates)
+	}
+	for _, list := range lists {
+		f.terms = append(f.terms, []vec.Predicate{vec.NewPredicate(list)})
+	}
+	return f.terms
+}
+
+// mayPass reports whether a block with these summaries could have a survivor.
+func (f *filter) mayPass(columns []chunk.Summary) bool {
+	return f.options.Filter == nil ||
+		slices.ContainsFunc(f.prepared(), func(term []vec.Predicate) bool { return f.termMayPass(term, columns) })
+}
+
+func (f *filter) termMayPass(term []vec.Predicate, columns []chunk.Summary) bool {
+	for i := range term {
+		p := &term[i]
+		if p.Column >= len(columns) {
+			if !p.Holds(f.options.missing(p.Column)) {
+				return false
+			}
+		} else if s := &columns[p.Column]; s.AllNull || !s.Least.IsNull() && !p.MayHold(s.Least, s.Greatest) {
+			return false
+		}
+	}
+	return true
+}
+
+// keepInBatch returns the listed rows that pass. It may overwrite the list.
+func (f *filter) keepInBatch(b *column.Batch, rows []int32) []int32 {
+	const worthPreparing = 8
+	if f.options.Filter == nil {
+		return rows
+	}
+	if len(rows) < worthPreparing {
+		return slices.DeleteFunc(rows, func(row int32) bool { return !f.passes(b, int(row)) })
+	}
+	kept, _ := f.keep(len(b.Columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
+		v := &b.Columns[p.Column]
+		vec.Reset(&f.values, v.Kind, v.Scale)
+		vec.Take(&f.values, v, rows)
+		return vec.Keep(out, rows, f.mark(p)), nil
+	})
+	return kept
+}
+
+func (f *filter) passes(b *column.Batch, row int) bool {
+	fails := func(test column.Test) bool {
+		if test.Column >= len(b.Columns) {
+			return !test.Holds(f.options.missing(test.Column))
+		}
+		return !test.Holds(b.Columns[test.Column].At(row))
+	}
+	return slices.ContainsFunc(f.options.Filter, func(term column.Term) bool { return !slices.ContainsFunc(term, fails) })
+}
+
+// keepInBlock returns the listed rows that pass. Where a chunk has few possible
+// codes, it tests each code once and decodes no row.
+func (f *filter) keepInBlock(columns []chunk.Summary, rows []int32, load func(index int) (*chunk.Chunk, error)) ([]int32, error) {
+	if f.options.Filter == nil {
+		return rows, nil
+	}
+	return f.keep(len(columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
+		c, err := load(p.Column)
+		if err != nil {
+			return nil, err
+		}
+		vec.Reset(&f.values, columns[p.Column].Kind, columns[p.Column].Scale)
+		if c.AppendDomain(&f.values, len(rows)/2) {
+			return c.KeepCodes(out, rows, f.mark(p)), nil
+		}
+		c.Append(&f.values, rows)
+		return vec.Keep(out, rows, f.mark(p)), nil
+	})
+}
+
+func (f *filter) mark(p *vec.Predicate) []uint8 {
+	p.Mark(&f.values, vec.Resize(&f.pass, f.values.Len()))
+	return f.pass
+}
+
+// narrowing writes to out the rows that pass a test of a stored column.
+type narrowing func(p *vec.Predicate, out, rows []int32) ([]int32, error)
+
+func (f *filter) keep(columns int, rows []int32, narrow narrowing) ([]int32, error) {
+	terms := f.prepared()
+	if len(terms) == 1 {
+		return f.keepByTerm(terms[0], columns, rows, narrow)
+	}
+	if f.passedTerm == nil {
+		f.passedTerm = make([]uint8, vec.MaxRows)
+	}
+	for _, term := range terms {
+		kept, err := f.keepByTerm(term, columns, rows, narrow)
+		if err != nil {
+			f.passedTerm = nil
+			return nil, err
+		}
+		for _, row := range kept {
+			f.passedTerm[row] = 1
+		}
+	}
+	pass := vec.Resize(&f.pass, len(rows))
+	for i, row := range rows {
+		pass[i], f.passedTerm[row] = f.passedTerm[row], 0
+	}
+	return vec.Keep(vec.Resize(&f.kept, len(rows)), rows, pass), nil
+}
+
+func (f *filter) keepByTerm(term []vec.Predicate, columns int, rows []int32, narrow narrowing) (_ []int32, err error) {
+	out := vec.Resize(&f.kept, len(rows))
+	for i := 0; i < len(term) && len(rows) > 0; i++ {
+		if p := &term[i]; p.Column < columns {
+			rows, err = narrow(p, out, rows)
+		} else if !p.Holds(f.options.missing(p.Column)) {
+			rows = nil
+		}
+	}
+	return rows, err
+}

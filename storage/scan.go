@@ -1,0 +1,211 @@
+package storage
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/sequentdb/sequent/storage/column"
+	"github.com/sequentdb/sequent/storage/internal/vec"
+)
+
+// batchRows is the most rows that a cursor returns at once.
+const batchRows = 4096
+
+// ScanColumn is a declared column of a stream.
+type ScanColumn struct {
+	// Index counts the declared columns from 0.
+	Index int
+	Type  column.Type
+	// Missing is its value in events stored before the column was added.
+	Missing column.Value
+}
+
+// ScanOptions choose events and columns. No bound has a default. The slices
+// must not change until the cursor is closed.
+type ScanOptions struct {
+	// Columns are the ones to return.
+	Columns []ScanColumn
+	// An event is returned if After < its position <= Through, MinSeq <= its
+	// sequence number <= MaxSeq, and it passes the Filter.
+	After, Through column.Position
+	MinSeq, MaxSeq uint64
+	Filter         column.Filter
+	// Schema has the columns that Filter names, for their Missing values.
+	Schema []ScanColumn
+}
+
+var everything = ScanOptions{
+	After: column.StartOf(math.MinInt64), Through: column.EndOf(math.MaxInt64), MaxSeq: math.MaxUint64,
+}
+
+func (o *ScanOptions) missing(index int) column.Value {
+	for _, columns := range [...][]ScanColumn{o.Schema, o.Columns} {
+		if at := slices.IndexFunc(columns, func(c ScanColumn) bool { return c.Index == index }); at >= 0 {
+			return columns[at].Missing
+		}
+	}
+	return column.Value{}
+}
+
+func (o *ScanOptions) overlaps(b *block) bool {
+	return o.After.Before(b.last) && !o.Through.Before(b.first) && o.MinSeq <= b.maxSeq && b.minSeq <= o.MaxSeq
+}
+
+// checkKind refuses to read text as numbers, or numbers as text.
+func (c *ScanColumn) checkKind(stored column.Kind) error {
+	if stored.HasText() != c.Type.Kind.HasText() {
+		return fmt.Errorf("storage: column %d has kind %d, but was asked for as kind %d", c.Index, stored, c.Type.Kind)
+	}
+	return nil
+}
+
+// Cursor reads the events that a stream had when the scan began, in event
+// order. It must be closed.
+type Cursor struct{ scan *scan }
+
+// scan is a cursor's state. It is pooled, so that a short scan allocates next to nothing.
+type scan struct {
+	store *Store
+	ScanOptions
+	filter filter
+	merge  merge
+	// window is the next events, not necessarily in order. If not, order lists them so.
+	window   column.Batch
+	order    []int32
+	returned int
+	sorter   vec.Sorter
+	out      column.Batch // a reordered part of the window
+	view     column.Batch // a part of the window
+	rows     []int32
+	err      error
+}
+
+var scans = sync.Pool{New: func() any { return new(scan) }}
+
+// Scan returns a cursor on some of a stream's events. Events that are not
+// sealed yet are read from memory.
+func (s *Store) Scan(stream uint64, o ScanOptions) (*Cursor, error) {
+	if s.closed.Load() {
+		return nil, ErrClosed
+	}
+	st := s.findStream(stream)
+	if st == nil {
+		return &Cursor{}, nil
+	}
+	st.mu.RLock()
+	defer st.mu.RUnlock()
+	return s.newCursor(o, st.candidates(&o), st.log)
+}
+
+// scanWhole reads all of some blocks, which have the same columns and are sorted by first position.
+func (s *Store) scanWhole(blocks []*block) *Cursor {
+	o := everything
+	for i, summary := range blocks[0].columns {
+		o.Columns = append(o.Columns, ScanColumn{Index: i, Type: column.Type{Kind: summary.Kind, Scale: summary.Scale}})
+	}
+	cursor, _ := s.newCursor(o, blocks, nil) // Only reading a log can fail.
+	return cursor
+}
+
+// newCursor copies what it needs of a log, and holds the blocks that it needs.
+func (s *Store) newCursor(o ScanOptions, blocks []*block, log []*segment) (*Cursor, error) {
+	sc := scans.Get().(*scan)
+	sc.store, sc.ScanOptions, sc.err = s, o, nil
+	sc.filter.reset(&sc.ScanOptions)
+	sc.emptyWindow()
+	c := &Cursor{scan: sc}
+	for _, g := range log {
+		if err := sc.readSegment(g); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
+	sc.orderWindow()
+	for _, b := range blocks {
+		if o.overlaps(b) {
+			b.holders.Add(1)
+			sc.merge.waiting = append(sc.merge.waiting, b)
+		}
+	}
+	if len(sc.merge.waiting) > 0 {
+		sc.setLogAside()
+	}
+	return c, nil
+}
+
+func (sc *scan) emptyWindow() {
+	w := &sc.window
+	w.Times, w.Seqs, sc.order, sc.returned = w.Times[:0], w.Seqs[:0], nil, 0
+	vec.Resize(&w.Columns, len(sc.Columns))
+	for i := range sc.Columns {
+		vec.Reset(&w.Columns[i], sc.Columns[i].Type.Kind, sc.Columns[i].Type.Scale)
+	}
+}
+
+func (sc *scan) orderWindow() {
+	if !vec.InOrder(&sc.window) {
+		sc.order = sc.sorter.Order(&sc.window)
+	}
+}
+
+// readSegment adds a segment's survivors to the window.
+func (sc *scan) readSegment(g *segment) error {
+	sc.rows = g.appendWithin(sc.rows[:0], &sc.ScanOptions)
+	rows := sc.filter.keepInBatch(&g.rows, sc.rows)
+	if len(rows) == 0 {
+		return nil
+	}
+	vec.TakePositions(&sc.window, &g.rows, rows)
+	for i := range sc.Columns {
+		c, out := &sc.Columns[i], &sc.window.Columns[i]
+		if c.Index >= len(g.rows.Columns) {
+			vec.Repeat(out, c.Missing, len(rows))
+			continue
+		}
+		stored := &g.rows.Columns[c.Index]
+		if err := c.checkKind(stored.Kind); err != nil {
+			return err
+		}
+		vec.Take(out, stored, rows)
+	}
+	return nil
+}
+
+// Next returns the next events, at least one, or nil at the end. The batch is
+// lent until the next call and must not be changed. Its strings may be kept,
+// though each keeps its column of one block in memory.
+func (c *Cursor) Next() (*column.Batch, error) {
+	sc := c.scan
+	if sc == nil {
+		return nil, nil
+	}
+	for sc.err == nil && sc.returned == sc.window.Len() {
+		if sc.merge.isDone() {
+			return nil, nil
+		}
+		sc.emptyWindow()
+		sc.err = sc.fillWindow()
+	}
+	if sc.err != nil {
+		return nil, sc.err
+	}
+	from := sc.returned
+	sc.returned = min(from+batchRows, sc.window.Len())
+	if sc.order == nil {
+		return vec.Slice(&sc.view, &sc.window, from, sc.returned), nil
+	}
+	vec.TakeRows(vec.Reshape(&sc.out, &sc.window), &sc.window, sc.order[from:sc.returned])
+	return &sc.out, nil
+}
+
+// Close frees the cursor and the last batch. Closing it again does nothing.
+func (c *Cursor) Close() {
+	if sc := c.scan; sc != nil {
+		c.scan = nil
+		sc.closeMerge()
+		sc.store, sc.ScanOptions = nil, ScanOptions{}
+		scans.Put(sc)
+	}
+}
