@@ -38,13 +38,18 @@ func (l *Log) Define(change func(*Change) error) error {
 			c.detach(clock)
 		}
 		c.catalog = edit.Catalog
-		if l.adopt(edit.Catalog, edit.Changed()) {
-			for _, clock := range l.clocks {
-				c.move(clock)
-			}
-		}
+		// The time that has passed counts under the old options, whether or not anything ticked.
+		c.moveAll()
+		l.adopt(edit.Catalog, edit.Changed())
+		c.moveAll()
 		return nil
 	})
+}
+
+func (c *commit) moveAll() {
+	for _, clock := range c.log.clocks {
+		c.move(clock)
+	}
 }
 
 func (c *commit) storeDefinitions(edit *catalog.Edit) error {
@@ -63,8 +68,8 @@ func (c *commit) storeDefinitions(edit *catalog.Edit) error {
 	return nil
 }
 
-// adopt brings the streams in line with the changed definitions, and reports whether clocks may be affected.
-func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) (affected bool) {
+// adopt brings the streams in line with the changed definitions.
+func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, id := range changed {
@@ -75,7 +80,7 @@ func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) (affected bool)
 		case s == nil:
 			l.streams[id] = &stream{id: id, definition: definition, working: emptyStream, durable: emptyStream}
 		default:
-			s.definition, affected = definition, true
+			s.definition = definition
 		}
 	}
 	for _, id := range changed {
@@ -84,16 +89,12 @@ func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) (affected bool)
 			delete(l.holds, id)
 		}
 		for _, s := range l.streams {
-			had := slices.Contains(s.sources, id)
 			s.sources = slices.DeleteFunc(s.sources, func(other catalog.ID) bool { return other == id })
-			has := source != nil && slices.Contains(source.Streams, s.id)
-			if has {
+			if source != nil && slices.Contains(source.Streams, s.id) {
 				s.sources = append(s.sources, id)
 			}
-			affected = affected || had != has
 		}
 	}
-	return affected
 }
 
 // Attach returns a clock for a new pattern over the streams, which are in order

@@ -161,10 +161,11 @@ func (m *Manager) rewrite(ctx context.Context, stream *catalog.Stream, change fu
 		return err
 	}
 	defer m.history.release()
+	readers := m.readersOf(stream, m.all())
+	m.tick(readers)
 	var held []*pattern
-	var err error
-	for _, p := range m.readersOf(stream, m.all()) {
-		if err = p.control.acquire(ctx); err != nil {
+	for _, p := range readers {
+		if p.control.acquire(ctx) != nil {
 			break
 		}
 		held = append(held, p)

@@ -155,6 +155,17 @@ func (m *Manager) catchUp(ctx context.Context, p *pattern) error {
 	})
 }
 
+// tick brings the patterns' clocks up to the wall clock.
+func (m *Manager) tick(patterns []*pattern) {
+	ticked := map[*ingest.Clock]bool{}
+	for _, p := range patterns {
+		if clock := m.look(p).clock; !ticked[clock] {
+			ticked[clock] = true
+			_ = clock.Tick() // with a failed disk the clock stands still, and reads go on
+		}
+	}
+}
+
 // How long a read waits for a pattern that is behind. Recovery gets longer: it
 // is bounded by the checkpoint interval, and brings back rows that clients have seen.
 const (
@@ -165,18 +176,14 @@ const (
 // freshen gives the patterns a moment to catch up, and returns those that did not.
 func (m *Manager) freshen(ctx context.Context, patterns ...*pattern) (behind map[*pattern]bool, err error) {
 	began := time.Now()
-	ticked := map[*ingest.Clock]bool{}
+	m.tick(patterns)
 	for _, p := range patterns {
 		m.mu.Lock()
-		clock, wait := p.shown.clock, patience
+		wait := patience
 		if p.recovering {
 			wait = recoveryPatience
 		}
 		m.mu.Unlock()
-		if !ticked[clock] {
-			ticked[clock] = true
-			_ = clock.Tick() // with a failed disk the clock stands still, and reads go on
-		}
 		limited, cancel := context.WithDeadline(ctx, began.Add(wait))
 		late := m.catchUp(limited, p)
 		cancel()
