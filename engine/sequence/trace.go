@@ -111,8 +111,11 @@ func (t *tracer) starts() bool {
 
 // close ends the story of an event that nothing refers to any more.
 func (t *tracer) close(h *held) {
-	t.closed(h.story)
-	delete(t.stories, h.ordinal)
+	// A single story stays, since it may yet match by a combination that was not followed.
+	if t.only == 0 {
+		t.closed(h.story)
+		delete(t.stories, h.ordinal)
+	}
 	h.story = nil
 }
 
@@ -141,8 +144,10 @@ func (t *tracer) explores(tip *node, s *step) bool {
 
 // follows reports whether an attempt can still add to its story.
 func (t *tracer) follows(tip *node) bool {
-	s := tip.start.story
-	return !s.matched && (!t.interchangeable || !t.progressOf(tip).before(s.best))
+	s, last := tip.start.story, t.m.last()
+	// An attempt that is behind a complete one can match when SUPPRESS has ended.
+	overtaken := t.interchangeable && t.progressOf(tip).before(s.best) && s.best != progress{step: last.index, events: last.min}
+	return !s.matched && !overtaken
 }
 
 func (t *tracer) reached(tip *node) {
@@ -232,7 +237,7 @@ func (t *tracer) interrupted(tip *node) {
 
 // stale notes that an attempt has outlived its window, or began inside a match that SKIP skips past.
 func (t *tracer) stale(p *partition, tip *node, skipped bool) {
-	if skipped && !t.m.expired(tip.start) {
+	if skipped {
 		t.dropped(p, tip, true)
 	} else {
 		t.note(tip, obstacle{kind: windowClosed, at: column.StartOf(tip.start.Time + t.m.Within)})
@@ -259,7 +264,8 @@ func (t *tracer) kept(p *partition, tip *node, time int64) {
 		s.matched, s.matchTime, s.best = true, time, t.progressOf(tip)
 	}
 	own := t.m.partitions.find(p.key, p.hash)
-	if own == nil && t.m.Suppress > 0 {
+	if own == nil && (t.m.Suppress > 0 || len(t.m.trailing) == 0) {
+		// The suppression's end, or else the coming push of the match's last event, frees it again.
 		own = t.m.newPartition(p.key, p.hash)
 	}
 	if own != nil {
