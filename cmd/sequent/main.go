@@ -12,7 +12,8 @@ import (
 
 // commands has a field for each subcommand, whose Run method may take the context that a signal ends.
 type commands struct {
-	Serve serveCommand `cmd:"" help:"Run the server."`
+	Serve  serveCommand  `cmd:"" help:"Run the server."`
+	Import importCommand `cmd:"" help:"Load a CSV, TSV or JSON Lines file into a stream."`
 }
 
 func main() {

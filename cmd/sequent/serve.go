@@ -3,11 +3,9 @@ package main
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -78,7 +76,8 @@ func (c *serveCommand) config() (config instance.Config, err error) {
 	config.Engine = engine.Options{
 		PatternMemory: int64(c.PatternMemory), BacktestMemory: int64(c.BacktestMemory), CheckpointInterval: c.CheckpointInterval,
 	}
-	if config.RootPassword, err = c.rootPassword(); err != nil || c.TLSCert+c.TLSKey == "" {
+	config.RootPassword, err = readPassword("--root-password-file", c.RootPasswordFile, rootPasswordVariable)
+	if err != nil || c.TLSCert+c.TLSKey == "" {
 		return config, err
 	}
 	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
@@ -87,19 +86,4 @@ func (c *serveCommand) config() (config instance.Config, err error) {
 	}
 	config.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	return config, nil
-}
-
-func (c *serveCommand) rootPassword() (string, error) {
-	if c.RootPasswordFile == "" {
-		return os.Getenv(rootPasswordVariable), nil
-	}
-	content, err := os.ReadFile(c.RootPasswordFile)
-	if err != nil {
-		return "", fmt.Errorf("--root-password-file: %w", err)
-	}
-	password := strings.TrimRight(string(content), "\r\n")
-	if password == "" {
-		return "", errors.New("--root-password-file: the file is empty")
-	}
-	return password, nil
 }

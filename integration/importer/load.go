@@ -45,12 +45,7 @@ func load(ctx context.Context, db *sql.DB, src *source, p *plan) (Result, error)
 		}
 		return Result{}, placeRefusal(ctx, src, p, err)
 	}
-	for _, warning := range serverWarnings(finishing, conn) {
-		if !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
-		}
-	}
-	return Result{Rows: rows, Warnings: append(p.warnings, warnings...)}, nil
+	return Result{Rows: rows, Warnings: slices.Concat(p.warnings, warnings, serverWarnings(finishing, conn))}, nil
 }
 
 // sendRows converts the file while the server reads it.
@@ -100,7 +95,8 @@ func writeRows(ctx context.Context, w io.Writer, src *source, p *plan) (rows int
 	return rows, err
 }
 
-var rowMention = regexp.MustCompile(`(?i)(?:,? (?:at|in))? ?\brow (\d+)\b[:,]?`)
+// rowRefusal is how the server words the fault of a row: its number, perhaps a column, and the cause.
+var rowRefusal = regexp.MustCompile("(?s)^line \\d+ \\(row (\\d+)\\), (?:column `(.*?)`: )?(.*?)(?: at row \\d+)?$")
 
 // placeRefusal turns the row number in a server's error into the file's line, by reading it again.
 func placeRefusal(ctx context.Context, src *source, p *plan, err error) error {
@@ -108,7 +104,7 @@ func placeRefusal(ctx context.Context, src *source, p *plan, err error) error {
 	if !ok {
 		return err
 	}
-	mention := rowMention.FindStringSubmatch(refusal.Message)
+	mention := rowRefusal.FindStringSubmatch(refusal.Message)
 	if mention == nil {
 		return err
 	}
@@ -124,18 +120,17 @@ func placeRefusal(ctx context.Context, src *source, p *plan, err error) error {
 	if line == 0 {
 		return err
 	}
-	cause := errors.New(strings.TrimSpace(strings.Replace(refusal.Message, mention[0], "", 1)))
+	cause := errors.New(mention[3])
 	for _, t := range p.targets {
-		if regexp.MustCompile("(?i)column ['\"`]?" + regexp.QuoteMeta(t.name) + "(['\"`:,]|$| )").MatchString(refusal.Message) {
+		if strings.EqualFold(t.name, mention[2]) {
 			return cellError(line, t.from.name, cause)
 		}
 	}
 	return fmt.Errorf("line %d: %w", line, cause)
 }
 
-var lateMention = regexp.MustCompile(`(?i)\blate\b`)
-
-// serverWarnings lists the last statement's warnings. A failure to get them is one itself.
+// serverWarnings lists the last statement's warnings, such as that rows came late and need a REBUILD.
+// A failure to get them is one itself.
 func serverWarnings(ctx context.Context, conn *sql.Conn) (warnings []string) {
 	rows, err := conn.QueryContext(ctx, "SHOW WARNINGS")
 	if err == nil {
@@ -143,9 +138,6 @@ func serverWarnings(ctx context.Context, conn *sql.Conn) (warnings []string) {
 		for err == nil && rows.Next() {
 			var message string
 			err = rows.Scan(new(string), new(int), &message)
-			if lateMention.MatchString(message) && !strings.Contains(message, "REBUILD") {
-				message += "; run ALTER PATTERN name REBUILD to match them"
-			}
 			warnings = append(warnings, message)
 		}
 		err = errors.Join(err, rows.Err())

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/dustin/go-humanize/english"
+	"golang.org/x/term"
+
+	"github.com/sequentdb/sequent/integration/importer"
+)
+
+type importCommand struct {
+	Stream string `arg:"" help:"The stream, which is created if it does not exist."`
+	File   string `arg:"" optional:"" help:"A CSV, TSV or JSON Lines file, or - for standard input."`
+
+	Client   clientFlags `embed:""`
+	Database string      `default:"sequent" placeholder:"DB" help:"The stream's database (default: ${default})."`
+
+	Time       string            `placeholder:"COLUMN" help:"The file's column with the event time, or _time to have the server stamp the events."`
+	TimeFormat string            `placeholder:"FORMAT" help:"dmy, mdy or ymd; for numbers s, ms, us, ns or excel; or a strftime pattern such as '%d/%m/%Y %H:%M'."`
+	Separator  string            `placeholder:"CHAR" help:"The character between cells, or tab (default: by the first rows)."`
+	HeaderLine int               `placeholder:"N" help:"The line with the column names (default: by the first rows)."`
+	Decimal    string            `placeholder:"MARK" help:"The decimal mark, . or , (default: by the numbers)."`
+	Null       []string          `sep:"none" placeholder:"TEXT" help:"A text that means NULL in every column. May be repeated."`
+	Type       map[string]string `mapsep:"none" placeholder:"COLUMN=TYPE" help:"The SQL type of a column of a new stream. May be repeated."`
+	Encoding   string            `placeholder:"NAME" help:"The file's encoding, such as windows-1252 (default: UTF-8)."`
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	input, err := c.open()
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	db, err := c.Client.connect(ctx, c.Database)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+
+	options := importer.Options{
+		Stream: c.Stream, Input: input, Encoding: c.Encoding, Separator: c.Separator, HeaderLine: c.HeaderLine,
+		TimeColumn: c.Time, TimeFormat: c.TimeFormat, Decimal: c.Decimal, Nulls: c.Null, Types: c.Type,
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		options.Progress = os.Stderr
+	}
+	result, err := importer.Import(ctx, db, options)
+	if err != nil {
+		return err
+	}
+	if result.Created != "" {
+		fmt.Printf("%s;\n", result.Created)
+	}
+	fmt.Printf("Imported %s into %s.\n", english.Plural(int(result.Rows), "row", ""), c.Stream)
+	for _, warning := range result.Warnings {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
+	return nil
+}
+
+func (c *importCommand) open() (*os.File, error) {
+	switch {
+	case c.File == "" && term.IsTerminal(int(os.Stdin.Fd())):
+		return nil, fmt.Errorf("name a stream and then a file, as in: sequent import events %s", c.Stream)
+	case c.File == "" || c.File == "-":
+		return os.Stdin, nil
+	default:
+		return os.Open(c.File)
+	}
+}
