@@ -108,6 +108,9 @@ func (s *session) recovering(work func() error) (err error) {
 
 // execute routes one statement. Its rows, if any, are in s.txn when it returns.
 func (s *session) execute(ctx *sql.Context, text string, parameters []sqltypes.Value, out *output) error {
+	if done, err := s.writeDirectly(ctx, text, parameters, out); done {
+		return err
+	}
 	text, err := bindParameters(text, parameters)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/sql/server/internal/pushdown"
+	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
 
@@ -41,6 +42,9 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 		if strings.EqualFold(p.Type, "warnings") {
 			s.restoreWarnings()
 		}
+	}
+	if planned, ours, err := s.planWrite(ctx, parsed, text); ours {
+		return planned, err
 	}
 	bound, flags, err := s.bind(ctx, parsed, text)
 	if err != nil {
@@ -76,6 +80,7 @@ func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, err
 
 // bind resolves a statement's names and checks the user's privileges on them.
 func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string) (sql.Node, *sql.QueryFlags, error) {
+	sqltype.KeepComparedDigits(parsed)
 	bound, flags, err := planbuilder.New(ctx, s.server.sql.Analyzer.Catalog, nil).BindOnly(parsed, text, nil)
 	if err != nil {
 		return nil, nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/sql/server/internal/wire"
+	"github.com/sequentdb/sequent/sql/server/internal/write"
 )
 
 // session is the state of one logged-in connection. It runs one statement at a time.
@@ -24,6 +25,8 @@ type session struct {
 	// txn takes all writes. It is empty between transactions.
 	txn *ingest.Txn
 	transaction
+	// target is that of the latest INSERT into a stream.
+	target *write.Target
 
 	statement statement
 	// mu guards the statement's open scans and the warnings, since go-mysql-server reads some tables in goroutines.

@@ -18,6 +18,8 @@ const (
 // standIn is what the library gets to parse in place of each statement to prepare.
 var standIn = packet(0, append([]byte{mysql.ComPrepare}, "SELECT 1"...))
 
+var errUploadCut = mysql.NewSQLError(mysql.ERAbortingConnection, "08S01", "the connection ended in the middle of the file")
+
 var errTooLarge = mysql.NewSQLError(mysql.ERNetPacketTooLarge, "08S01",
 	"the statement is larger than %d MB (max_allowed_packet), or %d MB for the text of a prepared one; send the rows in parts, or use LOAD DATA LOCAL",
 	MaxStatementSize>>20, (mysql.MaxPacketSize+1)>>20)
@@ -62,7 +64,9 @@ func (r *commandReader) Read(p []byte) (int, error) {
 
 func (r *commandReader) nextPacket() error {
 	header, err := r.in.Peek(headerSize)
-	if err != nil {
+	if err != nil && r.uploading {
+		return errUploadCut // The library would take io.EOF for the end of the file.
+	} else if err != nil {
 		return err
 	}
 	size := payloadSize(header)

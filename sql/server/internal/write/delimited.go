@@ -103,7 +103,7 @@ func (r *records) fill() error {
 	for filled < size && !r.atEOF {
 		// Not io.ReadFull: its ErrUnexpectedEOF would look like that of a connection that broke.
 		n, err := r.in.Read(r.buffer[filled:])
-		if filled, r.atEOF = filled+n, errors.Is(err, io.EOF) && errors.Unwrap(err) == nil; err != nil && !r.atEOF {
+		if filled, r.atEOF = filled+n, err == io.EOF; err != nil && !r.atEOF {
 			return err
 		}
 	}

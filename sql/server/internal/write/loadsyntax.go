@@ -27,13 +27,17 @@ type loadParser struct {
 	err error
 }
 
-// ParseLoad returns nil for a statement that is no LOAD DATA. It takes the
-// options in any order, as MySQL does and go-mysql-server does not.
+// IsLoad reports whether a statement is a LOAD DATA.
+func IsLoad(text string) bool {
+	s := scanner{text: text}
+	return s.keywords("LOAD", "DATA")
+}
+
+// ParseLoad takes the options of FIELDS and LINES in any order, as MySQL does and
+// go-mysql-server does not. With an error it returns what it has read.
 func ParseLoad(text string) (*Load, error) {
 	p := loadParser{scanner: scanner{text: text}}
-	if !p.keywords("LOAD", "DATA") {
-		return nil, nil
-	}
+	p.expect(p.keywords("LOAD", "DATA"), "LOAD DATA")
 	l := &Load{Format: Format{FieldEnd: "\t", LineEnd: "\n", Escape: `\`}}
 	_ = p.keywords("LOW_PRIORITY") || p.keywords("CONCURRENT")
 	l.Local = p.keywords("LOCAL")
