@@ -89,8 +89,8 @@ func perEvent(b *testing.B, events int) {
 func BenchmarkScan(b *testing.B) {
 	const events = 2_000_000
 	for _, arrival := range []string{"ordered", "shuffled"} {
-		// The cache is too small to help, so each scan reads from Pebble's files.
-		s := mustOpen(b, b.TempDir(), Options{IdleAfter: time.Hour, CacheBytes: 1 << 20})
+		s := mustOpen(b, b.TempDir(), Options{IdleAfter: time.Hour})
+		s.cache.limit = 0 // Each scan reads its chunks from Pebble.
 		loadWorkload(b, s, events, arrival == "shuffled")
 		run := func(name string, o ScanOptions) {
 			b.Run(arrival+"/"+name, func(b *testing.B) {
@@ -134,8 +134,12 @@ func BenchmarkWrite(b *testing.B) {
 	for _, staging := range []bool{false, true} {
 		b.Run(fmt.Sprint("staged=", staging), func(b *testing.B) {
 			var batches []*column.Batch
-			for from := 0; from < events; from += 1000 {
-				batches = append(batches, workload(from, 1000))
+			size := 1000
+			if staging {
+				size = 25_000
+			}
+			for from := 0; from < events; from += size {
+				batches = append(batches, workload(from, size))
 			}
 			s := mustOpen(b, b.TempDir(), Options{})
 			for stream := uint64(0); b.Loop(); stream++ {

@@ -25,7 +25,8 @@
 //
 //	log entry    = Count rows, Int time and Int seq for each row (as differences
 //	               from the row before), Count columns, vector...
-//	vector       = Uint kind, Uint scale, Count marks, Bool null..., Text or Int for each row
+//	vector       = Uint kind, Uint scale, Count marks, Bool null..., and for each row
+//	               its Text, or an Int: its bits less those of the row before
 //	description  = Bool live, Uint columns, and if live: Uint rows, Uint size in
 //	               memory, Uint size stored, Position first, Position last, Uint least seq,
 //	               Uint greatest seq, Bool seqs ascend, Int time offset, Uint seq offset, summary...

@@ -47,7 +47,7 @@ func (s *Staged) Add(rows *column.Batch) error {
 		return s.err
 	}
 	if s.tail == nil {
-		s.tail = newSegment(rows, 0)
+		s.tail = newSegment(rows, 0, nil)
 	}
 	s.tail.add(rows, size)
 	return s.err
@@ -83,7 +83,7 @@ func (s *Staged) Truncate(seq uint64) error {
 	if s.tail != nil && s.tail.top().Seq >= seq {
 		kept := without(&s.tail.rows, lose)
 		if s.tail = nil; kept.Len() > 0 {
-			s.tail = newSegment(kept, 0)
+			s.tail = newSegment(kept, 0, nil)
 			s.tail.add(kept, vec.Size(kept, 0, kept.Len()))
 		}
 	}

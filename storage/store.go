@@ -35,7 +35,7 @@ type Options struct {
 	// 8,192 makes a Pebble read negligible per event, and keeps a rewrite short.
 	BlockRows int
 	// CacheBytes is shared equally by Pebble's cache and that of parsed chunks.
-	// The default is 64 MiB.
+	// The default is 32 MiB; the operating system caches the files besides.
 	CacheBytes int
 	// IdleAfter is how long a stream goes unwritten before its log is sealed and
 	// its blocks are tidied, and how long deleted data waits for more before its
@@ -49,7 +49,7 @@ func (o Options) withDefaults() Options {
 	}
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.BlockRows = min(cmp.Or(o.BlockRows, 8192), vec.MaxRows)
-	o.CacheBytes = cmp.Or(o.CacheBytes, 64<<20)
+	o.CacheBytes = cmp.Or(o.CacheBytes, 32<<20)
 	o.IdleAfter = cmp.Or(o.IdleAfter, 2*time.Second)
 	return o
 }
@@ -72,10 +72,11 @@ type Store struct {
 	streamsMu  sync.RWMutex
 	streams    map[uint64]*stream
 
-	lastID   atomic.Uint64 // of log entries and blocks
-	logBytes atomic.Int64
-	cache    chunkCache
-	garbage  garbage
+	encodedEntry []byte        // guarded by appending
+	lastID       atomic.Uint64 // of log entries and blocks
+	logBytes     atomic.Int64
+	cache        chunkCache
+	garbage      garbage
 
 	background sync.WaitGroup
 	running    context.Context // ends at Close or when the disk fails
@@ -111,13 +112,14 @@ func Open(dir string, o Options) (*Store, error) {
 }
 
 func (s *Store) pebbleOptions() *pebble.Options {
+	const memTables, memTableBytes = 3, 8 << 20
 	logger := &pebbleLogger{Logger: s.options.Logger, disk: s.disk}
 	o := &pebble.Options{
 		FS: s.disk, Lock: s.lock, Logger: logger,
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
-		CacheSize:                   int64(s.options.CacheBytes / 2),
-		MemTableSize:                8 << 20,
-		MemTableStopWritesThreshold: 3,
+		CacheSize:                   int64(s.options.CacheBytes/2 + memTables*memTableBytes), // Memtables count against it.
+		MemTableSize:                memTableBytes,
+		MemTableStopWritesThreshold: memTables,
 		// Writers must not wait for compactions, which a failed disk refuses.
 		L0StopWritesThreshold: 1000,
 		EventListener: &pebble.EventListener{

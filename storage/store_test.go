@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"testing"
 
@@ -275,12 +274,12 @@ func TestMalformedBatchIsRefused(t *testing.T) {
 }
 
 func FuzzStoredValues(f *testing.F) {
-	f.Add(slices.Clone(encodeEntry(&column.Encoder{}, workload(0, 3))))
+	f.Add(appendEntry(nil, workload(0, 3)))
 	f.Add([]byte{2, 1, 1, 40, 9, 2, 1, 2, 1, 1, 1, 2, 0, 0, 1, 0, 0, 1, 2, 1, 2})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _, _ = parseDescription(1, 1, data)
 		if rows, err := parseEntry(data); err == nil {
-			again, err := parseEntry(encodeEntry(&column.Encoder{}, rows))
+			again, err := parseEntry(appendEntry(nil, rows))
 			require.NoError(t, err)
 			require.Equal(t, rows, again)
 		}

@@ -21,6 +21,7 @@ type stream struct {
 
 	mu     sync.RWMutex
 	log    []*segment
+	spare  *segment // the last one sealed, while the stream is busy enough to reuse it
 	blocks []*block // by first position
 	// reach sums up the blocks up to each one, so that a scan finds its start by
 	// bisection even if they overlap.
@@ -72,6 +73,9 @@ func (s *Store) install(c *change) {
 	for _, g := range c.sealed {
 		st.log = slices.DeleteFunc(st.log, func(other *segment) bool { return other == g })
 		s.logBytes.Add(-int64(g.size))
+		if st.spare = g; len(st.log) == 0 {
+			st.spare = nil
+		}
 	}
 	if len(c.added)+len(c.removed) > 0 {
 		st.replaceBlocks(c.removed, c.added)
@@ -83,7 +87,7 @@ func (s *Store) install(c *change) {
 				st.log[n-1].closed = true
 				s.wakeSealer()
 			}
-			st.log = append(st.log, newSegment(e.rows, e.id))
+			st.log, st.spare = append(st.log, newSegment(e.rows, e.id, st.spare)), nil
 		}
 		g := st.log[len(st.log)-1]
 		g.add(e.rows, e.size)

@@ -236,8 +236,6 @@ func (w *Write) prepare(c *change, sw *streamWrite) error {
 			appends = append(appends, rest)
 		}
 	}
-	encoder := entryEncoders.Get().(*column.Encoder)
-	defer entryEncoders.Put(encoder)
 	for _, rows := range appends {
 		size := vec.Size(rows, 0, rows.Len())
 		if s.fillsBlock(rows.Len(), size) || !w.hasRoomInLog(size) {
@@ -249,14 +247,13 @@ func (w *Write) prepare(c *change, sw *streamWrite) error {
 			continue
 		}
 		id := s.lastID.Add(1)
-		set(w.batch, idKey(entrySpace, c.stream.id, id), encodeEntry(encoder, rows))
+		s.encodedEntry = appendEntry(s.encodedEntry[:0], rows)
+		set(w.batch, idKey(entrySpace, c.stream.id, id), s.encodedEntry)
 		c.entries = append(c.entries, entry{id: id, rows: rows, size: size})
 	}
 	s.record(w.batch, c)
 	return nil
 }
-
-var entryEncoders = sync.Pool{New: func() any { return new(column.Encoder) }}
 
 func (w *Write) hasRoomInLog(size int) bool { return w.batch.Len()+size <= logBytesToSeal }
 

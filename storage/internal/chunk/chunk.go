@@ -145,9 +145,15 @@ func (c *Chunk) isNull(row int32) bool { return c.nulls[row/8]>>(row%8)&1 != 0 }
 func (c *Chunk) appendItems(dst *column.Vector, items *ints, rows []int32) {
 	if c.HasText() {
 		out, ends, last := vec.Extend(&dst.Texts, len(rows)), c.numbers, uint64(len(c.numbers)-2)
-		for i, row := range rows {
-			entry := min(uint64(items.at(int(row))), last)
-			out[i] = c.text[ends[entry]:ends[entry+1]]
+		var entries [256]uint64
+		for text := c.text; len(rows) > 0; {
+			n := min(len(rows), len(entries))
+			gather(items, entries[:], rows[:n], 0)
+			for i, entry := range entries[:n] {
+				entry = min(entry, last)
+				out[i] = text[ends[entry]:ends[entry+1]]
+			}
+			out, rows = out[n:], rows[n:]
 		}
 		return
 	}
@@ -178,11 +184,15 @@ func (c *Chunk) AppendDomain(dst *column.Vector, limit int) bool {
 	return true
 }
 
-// KeepCodes writes to out, which may be rows itself, the rows that are not NULL
-// and whose code has a 1 in pass, which covers the domain.
+// KeepCodes writes to out, which may be rows itself, those of some ascending rows
+// that are not NULL and whose code has a 1 in pass, which covers the domain.
 func (c *Chunk) KeepCodes(out, rows []int32, pass []uint8) []int32 {
 	packed, width, mask := c.items.packed, c.items.width, c.items.mask()
 	n := 0
+	if last := len(rows) - 1; last > 0 && int(rows[last]-rows[0]) == last && width <= widestPacked/4 {
+		n = keepRun(out, rows[0], len(rows)/4, &c.items, pass)
+		rows = rows[len(rows)&^3:]
+	}
 	for _, row := range rows {
 		out[n] = row
 		n += int(pass[code(packed, uint(row), width, mask)])
@@ -195,6 +205,27 @@ func (c *Chunk) KeepCodes(out, rows []int32, pass []uint8) []int32 {
 		if !c.isNull(row) {
 			kept = append(kept, row)
 		}
+	}
+	return kept
+}
+
+// keepRun is KeepCodes for groups of four consecutive rows, whose codes fit one load.
+func keepRun(out []int32, row int32, groups int, items *ints, pass []uint8) (kept int) {
+	packed, width, mask := items.packed, items.width&63, items.mask()
+	for ; groups > 0; groups-- {
+		word := code(packed, uint(row), width, math.MaxUint64)
+		out[kept] = row
+		kept += int(pass[word&mask])
+		word >>= width
+		out[kept] = row + 1
+		kept += int(pass[word&mask])
+		word >>= width
+		out[kept] = row + 2
+		kept += int(pass[word&mask])
+		word >>= width
+		out[kept] = row + 3
+		kept += int(pass[word&mask])
+		row += 4
 	}
 	return kept
 }
