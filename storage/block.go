@@ -18,6 +18,10 @@ const (
 	// blockBytes bounds a block's size in memory, unless it is one larger row.
 	blockBytes = 2 << 20
 
+	// A chunk up to this size, such as times a constant step apart, is part of the
+	// block's description: a Pebble read costs more than decoding a thousand rows.
+	inlineBytes = 32
+
 	timeChunk        = 0
 	seqChunk         = 1
 	firstColumnChunk = 2
@@ -33,6 +37,7 @@ type content struct {
 	storedSize int
 	seqsAscend bool
 	columns    []chunk.Summary
+	inline     []string // by chunk; empty if it is stored apart
 	holders    atomic.Int32
 	cached     []atomic.Pointer[chunk.Chunk]
 }
@@ -41,6 +46,7 @@ func newContent(stream, id uint64, columns int) *content {
 	c := &content{
 		stream: stream, id: id,
 		columns: make([]chunk.Summary, columns),
+		inline:  make([]string, firstColumnChunk+columns),
 		cached:  make([]atomic.Pointer[chunk.Chunk], firstColumnChunk+columns),
 	}
 	c.holders.Store(1)
@@ -93,6 +99,9 @@ func (b *block) describe(batch *pebble.Batch, live bool) {
 			e.Value(summary.Least)
 			e.Value(summary.Greatest)
 		}
+		for _, data := range b.inline {
+			e.Text(data)
+		}
 	}
 	set(batch, idKey(blockSpace, b.stream, b.id), e.Bytes())
 }
@@ -115,6 +124,9 @@ func parseDescription(stream, id uint64, data []byte) (b *block, live bool, err 
 		b.columns[i] = chunk.Summary{
 			Kind: column.Kind(d.Uint()), Scale: uint8(d.Uint()), AllNull: d.Bool(), Least: d.Value(), Greatest: d.Value(),
 		}
+	}
+	for i := range b.inline {
+		b.inline[i] = d.Text()
 	}
 	if b.rows < 1 || b.rows > vec.MaxRows || b.size < b.rows {
 		d.Fail()
@@ -179,12 +191,19 @@ func (s *Store) writeBlock(e *chunk.Encoder, stream uint64, rows *column.Batch, 
 	}
 	batch := newBatch()
 	defer freeBatch(batch)
-	set(batch, b.chunkKey(timeChunk), e.Times(rows.Times))
-	set(batch, b.chunkKey(seqChunk), e.Seqs(rows.Seqs))
+	put := func(index int, data []byte) {
+		if len(data) <= inlineBytes {
+			b.inline[index] = string(data)
+		} else {
+			set(batch, b.chunkKey(index), data)
+		}
+	}
+	put(timeChunk, e.Times(rows.Times))
+	put(seqChunk, e.Seqs(rows.Seqs))
 	for i := range rows.Columns {
 		var data []byte
 		data, b.columns[i] = e.Column(&rows.Columns[i])
-		set(batch, b.chunkKey(firstColumnChunk+i), data)
+		put(firstColumnChunk+i, data)
 	}
 	b.storedSize = batch.Len()
 	b.describe(batch, false)
@@ -197,10 +216,16 @@ func (s *Store) chunk(c *content, index int, times *chunk.Chunk) (*chunk.Chunk, 
 	if parsed != nil {
 		return parsed, nil
 	}
-	err := s.read(c.chunkKey(index), func(data []byte) (err error) {
+	parse := func(data []byte) (err error) {
 		parsed, err = chunk.Parse(data, c.rows, times)
 		return err
-	})
+	}
+	var err error
+	if c.inline[index] != "" {
+		err = parse([]byte(c.inline[index]))
+	} else {
+		err = s.read(c.chunkKey(index), parse)
+	}
 	if err == nil && parsed.HasText() != (index >= firstColumnChunk && c.columns[index-firstColumnChunk].Kind.HasText()) {
 		err = column.ErrCorrupt
 	}

@@ -29,7 +29,9 @@
 //	               its Text, or an Int: its bits less those of the row before
 //	description  = Bool live, Uint columns, and if live: Uint rows, Uint size in
 //	               memory, Uint size stored, Position first, Position last, Uint least seq,
-//	               Uint greatest seq, Bool seqs ascend, Int time offset, Uint seq offset, summary...
+//	               Uint greatest seq, Bool seqs ascend, Int time offset, Uint seq offset,
+//	               a summary for each column, and for each chunk a Text: the chunk itself
+//	               if it is tiny, and empty if it has a key of its own
 //	summary      = Uint kind, Uint scale, Bool all NULL, Value least, Value greatest
 //
 // A block is first written as not live, and changes of any size take effect by

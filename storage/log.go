@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -34,6 +35,11 @@ func newSegment(like *column.Batch, entry uint64, spare *segment) *segment {
 	}
 	vec.Reshape(&g.rows, like)
 	return g
+}
+
+func (g *segment) grow(rows int) {
+	g.rows.Grow(rows)
+	g.reach = slices.Grow(g.reach, rows)
 }
 
 func (g *segment) hasRoom(rows *column.Batch, size, blockRows int) bool {

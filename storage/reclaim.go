@@ -86,8 +86,10 @@ func (s *Store) deleteGarbage() error {
 	defer freeBatch(batch)
 	for _, c := range blocks {
 		remove(batch, idKey(blockSpace, c.stream, c.id))
-		for index := range c.cached {
-			remove(batch, c.chunkKey(index))
+		for index, data := range c.inline {
+			if data == "" {
+				remove(batch, c.chunkKey(index))
+			}
 		}
 		size := uint64(c.storedSize)
 		if size == 0 { // It was left over from before Open.

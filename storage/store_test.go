@@ -12,7 +12,6 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/storagetest"
 )
 

@@ -83,11 +83,13 @@ func (s *Store) install(c *change) {
 	}
 	for _, e := range c.entries {
 		if n := len(st.log); n == 0 || !st.log[n-1].hasRoom(e.rows, e.size, s.options.BlockRows) {
-			if n > 0 {
+			next := newSegment(e.rows, e.id, st.spare)
+			if n > 0 && !st.log[n-1].closed {
 				st.log[n-1].closed = true
 				s.wakeSealer()
+				next.grow(st.log[n-1].rows.Len()) // The stream fills its segments.
 			}
-			st.log, st.spare = append(st.log, newSegment(e.rows, e.id, st.spare)), nil
+			st.log, st.spare = append(st.log, next), nil
 		}
 		g := st.log[len(st.log)-1]
 		g.add(e.rows, e.size)

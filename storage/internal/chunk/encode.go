@@ -104,7 +104,7 @@ func (e *Encoder) setNullsAside(v *column.Vector) (filled *column.Vector, allNul
 
 func (e *Encoder) appendTexts(texts []string) {
 	e.out[0] |= byte(textDictionary)
-	e.texts, _ = enumerate(texts, vec.Resize(&e.codes, len(texts)), e.texts[:0], &e.textCodes, len(texts))
+	e.enumerateTexts(texts)
 	e.out = binary.AppendUvarint(e.out, uint64(len(e.texts)))
 	ends, end := vec.Resize(&e.digits, len(e.texts)), int64(0)
 	for i, text := range e.texts {
@@ -137,38 +137,63 @@ func (e *Encoder) appendNumbers(v *column.Vector) {
 		e.out[header-1] |= sharedCodes
 		return
 	}
-	if p.width < worthDictionary {
-		return
-	}
-	var few bool
-	codes := vec.Resize(&e.codes, len(v.Bits))
-	if e.numbers, few = enumerate(v.Bits, codes, e.numbers[:0], &e.numberCodes, len(v.Bits)/8); few {
+	if p.width >= worthDictionary && e.enumerateNumbers(v.Bits) {
 		e.out[0] |= byte(numberDictionary)
 		e.out = binary.AppendUvarint(e.out[:start], uint64(len(e.numbers)))
-		e.out = appendInts(appendInts(e.out, codes), e.numbers)
+		e.out = appendInts(appendInts(e.out, e.codes), e.numbers)
 	}
 }
 
-// enumerate appends the distinct values to entries, and sets each value's code
-// to its place there. It gives up beyond limit entries.
-func enumerate[T comparable](values []T, codes []int64, entries []T, index *map[T]int64, limit int) ([]T, bool) {
-	if *index == nil {
-		*index = map[T]int64{}
+// enumerateTexts lists the distinct texts in e.texts, and each one's place there in e.codes.
+func (e *Encoder) enumerateTexts(texts []string) {
+	if e.textCodes == nil {
+		e.textCodes = map[string]int64{}
 	}
-	known := *index
-	defer clear(known)
-	for i, v := range values {
-		c, found := known[v]
-		if !found {
-			if len(entries) == limit {
-				return entries, false
+	defer clear(e.textCodes)
+	codes, entries := vec.Resize(&e.codes, len(texts)), append(e.texts[:0], texts[0])
+	e.textCodes[texts[0]] = 0
+	// A guess from a text's length and end saves hashing it whole, if there are few.
+	var guesses [1024]uint16
+	for i, text := range texts {
+		slot := uint(len(text))
+		for at := max(0, len(text)-3); at < len(text); at++ {
+			slot = slot*37 + uint(text[at])
+		}
+		guess := &guesses[slot%uint(len(guesses))]
+		if entries[*guess] != text {
+			c, found := e.textCodes[text]
+			if !found {
+				c = int64(len(entries))
+				e.textCodes[text], entries = c, append(entries, text)
 			}
-			c = int64(len(entries))
-			known[v], entries = c, append(entries, v)
+			*guess = uint16(c)
+		}
+		codes[i] = int64(*guess)
+	}
+	e.texts = entries
+}
+
+// enumerateNumbers is enumerateTexts for numbers. It gives up unless they repeat often.
+func (e *Encoder) enumerateNumbers(numbers []int64) bool {
+	const leastRepeats = 8
+	if e.numberCodes == nil {
+		e.numberCodes = map[int64]int64{}
+	}
+	defer clear(e.numberCodes)
+	codes := vec.Resize(&e.codes, len(numbers))
+	e.numbers = e.numbers[:0]
+	for i, n := range numbers {
+		c, found := e.numberCodes[n]
+		if !found {
+			if len(e.numbers) == len(numbers)/leastRepeats {
+				return false
+			}
+			c = int64(len(e.numbers))
+			e.numberCodes[n], e.numbers = c, append(e.numbers, n)
 		}
 		codes[i] = c
 	}
-	return entries, true
+	return true
 }
 
 // asDecimals finds the fewest decimal places that give back every float bit for bit.
