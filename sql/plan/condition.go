@@ -46,7 +46,7 @@ func (p *planner) planCondition() (*Plan, error) {
 	}
 	in := event.inputs[0]
 	c.program.Calls = in.calls
-	if err := c.checkPeriods(); err != nil {
+	if err := c.checkLimits(); err != nil {
 		return nil, err
 	}
 	out := in.machineInput()
@@ -181,7 +181,10 @@ func (c *conditionPlanner) addResults(key []result) error {
 	return err
 }
 
-func (c *conditionPlanner) checkPeriods() error {
+func (c *conditionPlanner) checkLimits() error {
+	if err := c.program.Validate(); err != nil {
+		return c.query.When.Position().Errorf("%w", err)
+	}
 	longest := c.program.LongestPeriod()
 	if longest > syntax.MaxDuration.Microseconds() {
 		return c.query.When.Position().Errorf("the periods may add up to at most %s", syntax.FormatDuration(syntax.MaxDuration))
