@@ -105,6 +105,9 @@ func (e *Engine) Catalog() *catalog.Catalog { return e.Log.Catalog() }
 // pattern, which is Patterns.Create. What is dropped loses its data with it.
 func (e *Engine) Define(change func(*ingest.Change) error) error { return e.Patterns.Define(change) }
 
+// BacktestMemory returns the most bytes of state that one run over history may hold.
+func (e *Engine) BacktestMemory() int64 { return e.backtestMemory }
+
 // Backtest prepares a run of a query over all history. If the query is that of a
 // pattern, named is the pattern, and otherwise nil.
 func (e *Engine) Backtest(query *machine.Query, named *catalog.Pattern) (b *backtest.Backtest, err error) {

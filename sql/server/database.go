@@ -114,6 +114,7 @@ func (d database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefi
 	if view == nil || !d.server.guard.Sees(ctx, d.Name(), name) {
 		return sql.ViewDefinition{}, false, nil
 	}
+	sessionOf(ctx).statement.view = view
 	return viewDefinition(view), true, nil
 }
 

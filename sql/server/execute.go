@@ -23,6 +23,8 @@ type statement struct {
 	analyzing bool
 	// delivery holds the matches that a subscription's filter is being asked about.
 	delivery *table
+	// view is the last that go-mysql-server looked up, which it parses next.
+	view *catalog.View
 	reads
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/sql/server/internal/pushdown"
-	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
 
@@ -80,7 +79,9 @@ func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, err
 
 // bind resolves a statement's names and checks the user's privileges on them.
 func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string) (sql.Node, *sql.QueryFlags, error) {
-	sqltype.KeepComparedDigits(parsed)
+	if err := s.adapt(ctx, parsed, text, ctx.GetCurrentDatabase()); err != nil {
+		return nil, nil, err
+	}
 	bound, flags, err := planbuilder.New(ctx, s.server.sql.Analyzer.Catalog, nil).BindOnly(parsed, text, nil)
 	if err != nil {
 		return nil, nil, err

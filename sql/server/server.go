@@ -66,7 +66,8 @@ func Start(listener net.Listener, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, engine: config.Engine, log: config.Logger}
-	s.sql = sqle.New(analyzer.NewDefault(provider{s}), nil)
+	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.DefaultMySQLParser}}}
+	s.sql = sqle.New(analyzer.NewBuilder(provider{s}).AddOverrides(overrides).Build(), nil)
 	if err := s.openAccounts(); err != nil {
 		return nil, err
 	}
