@@ -1,0 +1,192 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/live"
+	"github.com/sequentdb/sequent/integration/kafka/internal/decode"
+	"github.com/sequentdb/sequent/sql/syntax"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// prepareSource checks a new source, and returns its first state. The offsets are
+// fixed here, so that 'latest' means the records that follow the statement.
+func (m *Manager) prepareSource(ctx context.Context, source *catalog.Source) ([]byte, error) {
+	s, err := sourceSettings(source)
+	if err != nil {
+		return nil, err
+	}
+	streams, err := streamsOf(m.engine.Catalog(), source)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkDecoding(streams, s.decoding); err != nil {
+		return nil, err
+	}
+	c, t, err := s.reach(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	offsets, err := s.firstOffsets(ctx, c, t)
+	if err != nil {
+		return nil, err
+	}
+	state := sourceState{TopicID: t.id, Partitions: map[int32]position{}}
+	for partition, offset := range offsets {
+		state.Partitions[partition] = startAt(offset)
+	}
+	return encode(state), nil
+}
+
+func startAt(offset int64) position { return position{Next: offset, Epoch: -1, Newest: column.Beginning} }
+
+func streamsOf(definitions *catalog.Catalog, source *catalog.Source) ([]*catalog.Stream, error) {
+	streams := make([]*catalog.Stream, len(source.Streams))
+	for i, id := range source.Streams {
+		if streams[i] = catalog.Get[*catalog.Stream](definitions, id); streams[i] == nil {
+			return nil, fmt.Errorf("a stream of %s %w any more", catalog.Describe(source), catalog.ErrNotFound)
+		}
+	}
+	return streams, nil
+}
+
+func checkDecoding(streams []*catalog.Stream, options decode.Options) error {
+	if len(streams) > 1 && options.By == "" && !options.Envelope {
+		return errors.New("a source into several streams needs BY and the field that names each record's stream")
+	}
+	for _, stream := range streams {
+		if _, err := findColumn("key", options.Key, stream, stream.Columns); err != nil {
+			return err
+		}
+		index, err := findColumn("timestamp", options.Timestamp, stream, stream.Columns)
+		if err != nil {
+			return err
+		}
+		if index >= 0 && !decode.HoldsTime(stream, index) {
+			return badOption("timestamp", "column `%s` of %s cannot take a timestamp; name a DATETIME, a TIMESTAMP or the stream's TIME column",
+				stream.Columns[index].Name, catalog.Describe(stream))
+		}
+	}
+	return nil
+}
+
+// findColumn returns the index of the column that an option names, or -1 for no name.
+func findColumn(option, name string, owner catalog.Definition, columns []catalog.Column) (int, error) {
+	var names []string
+	for i := range columns {
+		if strings.EqualFold(columns[i].Name, name) {
+			return i, nil
+		}
+		names = append(names, columns[i].Name)
+	}
+	if name == "" {
+		return -1, nil
+	}
+	return -1, badOption(option, "%s has no column %.64s; %s", catalog.Describe(owner), name, suggest(name, "columns", names))
+}
+
+// reach connects and finds the topic.
+func (s *settings) reach(ctx context.Context) (*cluster, *topic, error) {
+	c, err := s.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := c.describe(ctx, s.topic)
+	if errors.Is(err, errNoTopic) {
+		err = badOption("topic", "%w; %s", err, c.topicHint(ctx, s.topic))
+	}
+	if err != nil {
+		c.Close()
+		return nil, nil, err
+	}
+	return c, t, nil
+}
+
+func (c *cluster) topicHint(ctx context.Context, missing string) string {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if topics, err := kadm.NewClient(c.Client).ListTopics(ctx); err == nil {
+		if nearest := syntax.Nearest(missing, topics.Names()); nearest != "" {
+			return "did you mean " + nearest + "?"
+		}
+	}
+	return "create it in Kafka first"
+}
+
+func (s *settings) firstOffsets(ctx context.Context, c *cluster, t *topic) (map[int32]int64, error) {
+	partitions := t.partitions(s.shard)
+	ends, err := c.offsets(ctx, t.name, partitions, logEnd)
+	if err != nil || s.start == latest {
+		return ends, err
+	}
+	starts, err := c.offsets(ctx, t.name, partitions, logStart)
+	if err != nil {
+		return nil, err
+	}
+	for _, partition := range slices.Sorted(maps.Keys(s.startOffsets)) {
+		switch offset := s.startOffsets[partition]; {
+		case !slices.Contains(partitions, partition):
+			return nil, badOption("start", "the source reads no partition %d of the topic %s", partition, t.name)
+		case offset < starts[partition] || offset > ends[partition]:
+			return nil, badOption("start", "partition %d can start at the offsets from %d to %d, not at %d",
+				partition, starts[partition], ends[partition], offset)
+		}
+	}
+	maps.Copy(starts, s.startOffsets)
+	return starts, nil
+}
+
+// prepareSink checks a new sink, fills in where it starts, and returns its first state.
+func (m *Manager) prepareSink(ctx context.Context, sink *catalog.Sink) ([]byte, error) {
+	s, err := sinkSettings(sink)
+	if err != nil {
+		return nil, err
+	}
+	pattern := catalog.Get[*catalog.Pattern](m.engine.Catalog(), sink.Pattern)
+	errDropped := fmt.Errorf("the pattern of %s %w any more", catalog.Describe(sink), catalog.ErrNotFound)
+	if pattern == nil {
+		return nil, errDropped
+	}
+	if _, err := keyIndexes(s.keyColumns, pattern, live.Columns(pattern.Columns)); err != nil {
+		return nil, err
+	}
+	c, _, err := s.reach(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	progress, err := c.ensureProgressTopic(ctx, s.progressTopic)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := c.offsets(ctx, progress.name, []int32{progressPartition}, logEnd)
+	if err != nil {
+		return nil, err
+	}
+	statuses, err := m.engine.Patterns.Status(ctx, pattern)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(statuses) == 0:
+		return nil, errDropped
+	case s.startAfter > statuses[0].LastID:
+		return nil, badOption("start", "the last match_id of %s is %d", catalog.Describe(pattern), statuses[0].LastID)
+	case s.start == latest:
+		sink.After = statuses[0].LastID
+	default:
+		sink.After = s.startAfter
+	}
+	// Names and ids repeat between data directories, so the identity is random.
+	identity := "sequent-" + uuid.NewString()
+	return encode(sinkState{Identity: identity, TopicID: progress.id, Sent: sink.After, Offset: ends[progressPartition]}), nil
+}

@@ -1,0 +1,168 @@
+// Package decode turns the JSON of Kafka records into rows of streams.
+package decode
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/storage/column"
+)
+
+// envelopeType is the field of an envelope that names its stream.
+const envelopeType = "event_type"
+
+// Options say how records become rows.
+type Options struct {
+	// By is the field that names the stream. It may be empty with one stream, or with Envelope.
+	By string
+	// Envelope reads {"event_type": "A", "fields": [{"field_name": "id", "field_value": 1}]}.
+	Envelope bool
+	// Key and Timestamp name the columns that take the record's own key and timestamp.
+	Key, Timestamp string
+	// EpochUnit is the unit of a number in a date column. With 0, its size tells.
+	EpochUnit time.Duration
+}
+
+// Decoder serves one goroutine.
+type Decoder struct {
+	options Options
+	layouts []*layout
+	scanner scanner
+	fields  []field
+}
+
+// New returns a decoder for some streams.
+func New(streams []*catalog.Stream, options Options) *Decoder {
+	if options.Envelope {
+		options.By = cmp.Or(options.By, envelopeType)
+	}
+	d, shared := &Decoder{options: options}, &texts{}
+	for _, stream := range streams {
+		d.layouts = append(d.layouts, newLayout(stream, options, shared))
+	}
+	return d
+}
+
+// Decode returns a record's stream and row, or why it has none. The row, but not its text, is reused by the next call.
+func (d *Decoder) Decode(key, value []byte, timestamp time.Time) (*catalog.Stream, []column.Value, error) {
+	fields, err := d.scanner.document(d.fields[:0], value)
+	if err == nil && d.options.Envelope {
+		fields, err = d.scanner.envelope(fields)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	d.fields = fields
+	l, err := d.choose(fields)
+	if err != nil {
+		return nil, nil, err
+	}
+	return l.stream, l.row, l.fill(fields, key, timestamp)
+}
+
+func (d *Decoder) choose(fields []field) (*layout, error) {
+	if d.options.By == "" {
+		return d.layouts[0], nil
+	}
+	value := find(fields, d.options.By)
+	if value == nil {
+		return nil, fmt.Errorf("the field %s, which names the stream, is missing", d.options.By)
+	}
+	named := field{name: value}
+	if value.Kind() == '"' {
+		named.name = unquote(value)
+	}
+	for _, l := range d.layouts {
+		if named.is(l.stream.Name) {
+			return l, nil
+		}
+	}
+	return nil, fmt.Errorf("the field %s is %.80s, which is none of the source's streams", d.options.By, value)
+}
+
+// ColumnIndex returns the place of a stream's column, or -1.
+func ColumnIndex(stream *catalog.Stream, name string) int {
+	return slices.IndexFunc(stream.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// layout fills the rows of one stream.
+type layout struct {
+	stream         *catalog.Stream
+	cells          []*cell
+	key, timestamp int
+	// byName is by lower-case name.
+	byName map[string]int
+	// recent holds the column of each field of earlier records, since most repeat their order.
+	recent []place
+	values []jsontext.Value
+	row    []column.Value
+}
+
+type place struct {
+	name   string
+	column int
+}
+
+func newLayout(stream *catalog.Stream, options Options, shared *texts) *layout {
+	l := &layout{
+		stream: stream, key: ColumnIndex(stream, options.Key), timestamp: ColumnIndex(stream, options.Timestamp),
+		byName: map[string]int{},
+		values: make([]jsontext.Value, len(stream.Columns)), row: make([]column.Value, len(stream.Columns)),
+	}
+	for i := range stream.Columns {
+		l.cells = append(l.cells, newCell(stream, i, options.EpochUnit, shared))
+		l.byName[strings.ToLower(stream.Columns[i].Name)] = i
+	}
+	return l
+}
+
+// columnOf returns the column for the field at a position in its object, or -1.
+func (l *layout) columnOf(position int, name []byte) int {
+	const remembered, longestName = 1024, 256
+	if position < len(l.recent) && l.recent[position].name == string(name) {
+		return l.recent[position].column
+	}
+	found := place{name: string(name), column: -1}
+	if index, known := l.byName[strings.ToLower(found.name)]; known {
+		found.column = index
+	}
+	switch {
+	case len(name) > longestName:
+	case position < len(l.recent):
+		l.recent[position] = found
+	case position == len(l.recent) && position < remembered:
+		l.recent = append(l.recent, found)
+	}
+	return found.column
+}
+
+func (l *layout) fill(fields []field, key []byte, timestamp time.Time) (err error) {
+	clear(l.values)
+	for i := range fields {
+		if index := l.columnOf(i, fields[i].name); index >= 0 {
+			l.values[index] = fields[i].value
+		}
+	}
+	for i, c := range l.cells {
+		switch {
+		case i == l.timestamp:
+			l.row[i], err = c.timestamp(timestamp)
+		case i == l.key && key != nil:
+			l.row[i], err = c.text(key)
+		case l.values[i] == nil:
+			l.row[i], err = c.input.Default()
+		default:
+			l.row[i], err = c.json(l.values[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,209 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/sql/connector"
+)
+
+// sourceJob commits what a reader has decoded and what a prober has learnt. The
+// three run side by side, so a poll is decoded while the one before it is synced.
+type sourceJob struct {
+	*worker
+	source   *catalog.Source
+	settings *settings
+	state    sourceState
+	// ends are the latest known end offsets.
+	ends map[int32]int64
+}
+
+func (j *sourceJob) load() (err error) {
+	if j.settings, err = sourceSettings(j.source); err != nil {
+		return err
+	}
+	if j.state, err = loadState[sourceState](j.engine.Store, j.source); err != nil {
+		return err
+	}
+	j.show()
+	return nil
+}
+
+func (j *sourceJob) nextOffsets() map[int32]int64 {
+	offsets := make(map[int32]int64, len(j.state.Partitions))
+	for partition, at := range j.state.Partitions {
+		offsets[partition] = at.Next
+	}
+	return offsets
+}
+
+// show publishes the state, which must be durable.
+func (j *sourceJob) show() {
+	offsets := j.nextOffsets()
+	var lag int64
+	for partition, end := range j.ends {
+		lag += max(end-offsets[partition], 0)
+	}
+	j.health.update(func(s *connector.Status) {
+		s.Stored, s.Rejected, j.health.offsets = j.state.Stored, j.state.Rejected, offsets
+		if j.ends != nil {
+			s.Lag = lag
+		}
+	})
+}
+
+func (j *sourceJob) session(ctx context.Context) error {
+	c, err := j.settings.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	running, stop := context.WithCancelCause(ctx)
+	p := newProber(j, c)
+	r := newReader(j, c)
+	var helpers sync.WaitGroup
+	helpers.Go(func() { stop(p.run(running)) })
+	helpers.Go(func() { stop(r.run(running)) })
+	stop(j.commitAll(running, c, p, r))
+	helpers.Wait()
+	return j.explain(ctx, c, context.Cause(running))
+}
+
+func (j *sourceJob) commitAll(ctx context.Context, c *cluster, p *prober, r *reader) error {
+	proofs := newProofs()
+	consumed := map[int32]bool{}
+	for {
+		var d *delivery
+		select {
+		case d = <-r.deliveries:
+			j.account(d)
+		case learnt := <-p.probes:
+			j.learn(learnt)
+			if j.source.Paused { // it still shows its lag
+				j.show()
+				continue
+			}
+			j.consume(c, consumed)
+			proofs.add(learnt)
+			d = &delivery{txn: j.engine.Log.Begin()}
+		case <-ctx.Done():
+			return nil
+		}
+		d.txn.Report(j.source.ID, proofs.report(j.state.Partitions))
+		if _, err := d.txn.Commit(); err != nil {
+			return err
+		}
+		j.show()
+		if d.stored > 0 {
+			p.hurry()
+		}
+	}
+}
+
+// learn takes in a probe. A partition that is new starts at offset 0, so records that are already gone from it are noticed.
+func (j *sourceJob) learn(learnt *probe) {
+	for _, partition := range learnt.partitions {
+		if _, known := j.state.Partitions[partition]; !known {
+			j.state.Partitions[partition] = startAt(0)
+		}
+	}
+	if j.ends == nil {
+		j.ends = map[int32]int64{}
+	}
+	maps.Copy(j.ends, learnt.ends)
+	if learnt.trouble != nil {
+		j.note(connector.Retrying, learnt.trouble)
+	} else {
+		j.healthy()
+	}
+}
+
+// consume has the client read the partitions that it does not read yet.
+func (j *sourceJob) consume(c *cluster, consumed map[int32]bool) {
+	if len(consumed) == len(j.state.Partitions) {
+		return
+	}
+	offsets := map[int32]kgo.Offset{}
+	for partition, at := range j.state.Partitions {
+		if !consumed[partition] {
+			offsets[partition], consumed[partition] = kgo.NewOffset().At(at.Next).WithEpoch(at.Epoch), true
+		}
+	}
+	c.AddConsumePartitions(map[string]map[int32]kgo.Offset{j.settings.topic: offsets})
+}
+
+// account adds a delivery's offsets and rejected records to its transaction.
+func (j *sourceJob) account(d *delivery) {
+	for partition, at := range d.positions {
+		at.Newest = max(at.Newest, j.state.Partitions[partition].Newest)
+		j.state.Partitions[partition] = at
+	}
+	j.state.Stored += d.stored
+	j.keepRejections(d.txn, d.rejections, d.rejected)
+	d.txn.Set(stateKey(j.source), encode(j.state))
+}
+
+// keepRejections stores the last of count rejected records, and drops the oldest.
+func (j *sourceJob) keepRejections(txn *ingest.Txn, last []rejection, count uint64) {
+	oldestKept := func(total uint64) uint64 { return total - min(total, maxRejections) }
+	before := j.state.Rejected
+	j.state.Rejected += count
+	for number := oldestKept(before); number < min(before, oldestKept(j.state.Rejected)); number++ {
+		txn.Delete(rejectionKey(j.source, number))
+	}
+	last = last[max(len(last)-maxRejections, 0):]
+	for i, record := range last {
+		txn.Set(rejectionKey(j.source, j.state.Rejected-uint64(len(last)-i)), encode(record))
+	}
+}
+
+func errRecreated(topic string) error {
+	return fatalf("the topic %s was deleted and recreated, so the stored offsets mean nothing in it; "+
+		"drop the source and create it again to read the new topic", topic)
+}
+
+// explain turns an error that means lost records into the reason to stop, with the way to go on.
+func (j *sourceJob) explain(ctx context.Context, c *cluster, cause error) error {
+	failed, ok := errors.AsType[*fetchError](cause)
+	if !ok {
+		return cause
+	}
+	cut, wasCut := errors.AsType[*kgo.ErrDataLoss](cause)
+	if _, tooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](cause); tooLarge {
+		return fatal{cause}
+	} else if !wasCut && !errors.Is(cause, kerr.OffsetOutOfRange) {
+		return cause
+	}
+	t, err := c.describe(ctx, j.settings.topic)
+	if err == nil && t.replaces(j.state.TopicID) {
+		return errRecreated(t.name)
+	}
+	resume := j.nextOffsets()
+	partitions := slices.Collect(maps.Keys(resume))
+	starts, errStarts := c.offsets(ctx, j.settings.topic, partitions, logStart)
+	ends, errEnds := c.offsets(ctx, j.settings.topic, partitions, logEnd)
+	wanted, why := resume[failed.partition], "its records were deleted before they were read"
+	if cmp.Or(err, errStarts, errEnds) != nil {
+		return fatalf("an offset is lost: %w", cause)
+	}
+	if wasCut {
+		resume[failed.partition] = min(wanted, cut.ResetTo)
+	}
+	if wasCut || wanted >= starts[failed.partition] {
+		why = "the log was truncated"
+	}
+	for partition, next := range resume {
+		resume[partition] = max(starts[partition], min(next, ends[partition]))
+	}
+	return fatalf("offset %d in partition %d of the topic %s is lost, out of range: %s; to go on without what is lost, "+
+		"drop the source and create it again with start = '%s'", wanted, failed.partition, j.settings.topic, why, formatOffsets(resume))
+}

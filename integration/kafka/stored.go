@@ -1,0 +1,122 @@
+package kafka
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/sql/connector"
+	"github.com/sequentdb/sequent/storage"
+)
+
+// The stored records are JSON, owned by their source or sink, and the field names
+// in their tags are part of the data format. A new layout takes a new name.
+//
+//	space Offsets, name "state/1"       a sourceState or a sinkState
+//	space Offsets, name "failure/1"     a failure, until RESUME
+//	space Rejected, name a big-endian count from 0     a rejection
+
+func stateKey(owner catalog.Definition) storage.Key {
+	return storage.Key{Space: storage.Offsets, Owner: uint64(owner.Base().ID), Name: []byte("state/1")}
+}
+
+func failureKey(owner catalog.Definition) storage.Key {
+	return storage.Key{Space: storage.Offsets, Owner: uint64(owner.Base().ID), Name: []byte("failure/1")}
+}
+
+func rejectionKey(source *catalog.Source, number uint64) storage.Key {
+	return storage.Key{Space: storage.Rejected, Owner: uint64(source.ID), Name: binary.BigEndian.AppendUint64(nil, number)}
+}
+
+// sourceState is written with the events that it accounts for.
+type sourceState struct {
+	TopicID    uuid.UUID          `json:"topicId"`
+	Partitions map[int32]position `json:"partitions"`
+	Stored     uint64             `json:"stored"`
+	Rejected   uint64             `json:"rejected"`
+}
+
+// position is how far a partition has been stored.
+type position struct {
+	Next int64 `json:"next"`
+	// Epoch is the leader epoch of the last record, or -1. With it the brokers can tell that a log was cut short.
+	Epoch int32 `json:"epoch"`
+	// Newest is the greatest event time, or column.Beginning.
+	Newest int64 `json:"newest"`
+}
+
+// sinkState says where in the progress topic a sink's cursor is. It may be behind that topic, never ahead.
+type sinkState struct {
+	// Identity is the transactional id, and the key in the progress topic.
+	Identity string    `json:"identity"`
+	TopicID  uuid.UUID `json:"topicId"`
+	// Sent is the last match_id sent, unless the progress topic has a later one from Offset on.
+	Sent   uint64 `json:"sent"`
+	Offset int64  `json:"offset"`
+	// InDoubt is set while Kafka may have committed more than Sent.
+	InDoubt bool `json:"inDoubt"`
+}
+
+type failure struct {
+	Reason string    `json:"reason"`
+	Time   time.Time `json:"time"`
+}
+
+// rejection is a connector.Rejected as it is stored.
+type rejection struct {
+	Partition int32     `json:"partition"`
+	Offset    int64     `json:"offset"`
+	Time      time.Time `json:"time"`
+	Reason    string    `json:"reason"`
+	Key       []byte    `json:"key"`
+	Value     []byte    `json:"value"`
+}
+
+type stored interface {
+	sourceState | sinkState | failure | rejection | cursor
+}
+
+func encode[R stored](record R) []byte {
+	encoded, _ := json.Marshal(record) // these types always marshal
+	return encoded
+}
+
+func load[R stored](store *storage.Store, key storage.Key, record *R) (found bool, err error) {
+	encoded, found, err := store.Get(key)
+	if !found || err != nil {
+		return false, err
+	}
+	return true, json.Unmarshal(encoded, record)
+}
+
+func loadState[R stored](store *storage.Store, owner catalog.Definition) (state R, err error) {
+	found, err := load(store, stateKey(owner), &state)
+	if err == nil && !found {
+		err = fmt.Errorf("the position of %s is missing from the data directory", catalog.Describe(owner))
+	}
+	return state, err
+}
+
+// Rejected implements connector.Manager.
+func (m *Manager) Rejected(source *catalog.Source, visit func(*connector.Rejected) bool) error {
+	durable := rejectionKey(source, m.Status(source).Rejected)
+	records, err := m.engine.Store.Records(storage.Range{Space: durable.Space, Owner: durable.Owner, To: durable.Name})
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	for records.Next() {
+		var record rejection
+		if err := json.Unmarshal(records.Value(), &record); err != nil {
+			return err
+		}
+		if !visit((*connector.Rejected)(&record)) {
+			break
+		}
+	}
+	return records.Err()
+}
