@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sequentdb/sequent/engine"
+	"github.com/sequentdb/sequent/integration/kafka"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server"
 	"github.com/sequentdb/sequent/storage"
@@ -44,6 +45,8 @@ type Config struct {
 type Instance struct {
 	Engine *engine.Engine
 	SQL    *server.Server
+	// Kafka runs the sources and sinks, and collects their metrics.
+	Kafka *kafka.Manager
 	// Mux serves the HTTP address.
 	Mux *http.ServeMux
 	// HTTPAddr is the address bound for HTTP, or nil.
@@ -74,7 +77,7 @@ func (in *Instance) start() error {
 	if in.config.RequireTLS && in.config.TLS == nil {
 		return errors.New("TLS is required, but there is no certificate; give --tls-cert and --tls-key")
 	}
-	for _, step := range []func() error{in.openEngine, in.serveSQL, in.serveHTTP} {
+	for _, step := range []func() error{in.openEngine, in.startKafka, in.serveSQL, in.serveHTTP} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -111,6 +114,12 @@ func (in *Instance) openEngine() error {
 	return nil
 }
 
+func (in *Instance) startKafka() error {
+	in.Kafka = kafka.Start(in.Engine, in.config.Logger)
+	in.closers = append(in.closers, in.Kafka.Close)
+	return nil
+}
+
 func (in *Instance) serveSQL() error {
 	listener, err := net.Listen("tcp", in.config.Listen)
 	if err != nil {
@@ -118,6 +127,7 @@ func (in *Instance) serveSQL() error {
 	}
 	in.SQL, err = server.Start(listener, server.Config{
 		Engine:       in.Engine,
+		Kafka:        in.Kafka,
 		RootPassword: in.config.RootPassword,
 		TLS:          in.config.TLS,
 		RequireTLS:   in.config.RequireTLS,

@@ -48,7 +48,9 @@ func (m *Manager) prepareSource(ctx context.Context, source *catalog.Source) ([]
 	return encode(state), nil
 }
 
-func startAt(offset int64) position { return position{Next: offset, Epoch: -1, Newest: column.Beginning} }
+func startAt(offset int64) position {
+	return position{Next: offset, Epoch: -1, Newest: column.Beginning}
+}
 
 func streamsOf(definitions *catalog.Catalog, source *catalog.Source) ([]*catalog.Stream, error) {
 	streams := make([]*catalog.Stream, len(source.Streams))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -22,7 +23,7 @@ import (
 // A source keeps its newest rejected records, and the start of each one's key and value.
 const (
 	maxRejections     = 10_000
-	maxRejectionBytes = 64 << 10
+	maxRejectionBytes = 16 << 10
 )
 
 // delivery is one poll, ready to commit.
@@ -161,10 +162,18 @@ func (d *delivery) reject(record *kgo.Record, reason error) {
 	if len(d.rejections) == 2*maxRejections {
 		d.rejections = slices.Delete(d.rejections, 0, maxRejections)
 	}
-	start := func(content []byte) []byte { return bytes.Clone(content[:min(len(content), maxRejectionBytes)]) }
 	d.rejected++
 	d.rejections = append(d.rejections, rejection{
 		Partition: record.Partition, Offset: record.Offset, Time: time.Now().UTC(), Reason: reason.Error(),
-		Key: start(record.Key), Value: start(record.Value),
+		Key: startOf(record.Key), Value: startOf(record.Value),
 	})
+}
+
+// startOf copies what is kept of a key or value. Text is cut between characters.
+func startOf(content []byte) []byte {
+	end := min(len(content), maxRejectionBytes)
+	for end < len(content) && end > maxRejectionBytes-utf8.UTFMax && !utf8.RuneStart(content[end]) {
+		end--
+	}
+	return bytes.Clone(content[:end])
 }

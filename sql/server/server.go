@@ -26,6 +26,7 @@ import (
 
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/sql/server/internal/access"
 	"github.com/sequentdb/sequent/sql/server/internal/wire"
 )
@@ -36,6 +37,8 @@ const mysqlVersion = "8.0.33-Sequent"
 // Config says how to serve.
 type Config struct {
 	Engine *engine.Engine
+	// Kafka runs sources and sinks. Without it their statements are refused.
+	Kafka connector.Manager
 	// RootPassword, if set, becomes root's, and lets root in from any host.
 	RootPassword string
 	// TLS is offered to clients, and RequireTLS refuses those that do not take it.

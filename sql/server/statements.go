@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/sql/plan"
@@ -98,7 +97,7 @@ func (s *session) plan(ctx *sql.Context, statement syntax.Statement) (action, er
 			return s.planShowCreate(ctx, st)
 		}
 	}
-	return action{}, failure(mysql.ERNotSupportedYet, "this server has no Kafka")
+	return s.planKafka(ctx, statement)
 }
 
 // sending is the action whose result is all of a table.
