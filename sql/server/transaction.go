@@ -100,8 +100,8 @@ func (s *session) warnOfLateRows(ctx *sql.Context, late []ingest.Lateness) {
 					counted(rows.Events, "row"), rows.Stream.Name)
 				continue
 			}
-			advise(ctx, "%s of stream `%s` came too late for pattern `%s`, whose clock was at %s; they are stored, and "+
-				"ALTER PATTERN %[3]s REBUILD takes them in; to wait for such rows, raise the stream's LATENESS",
+			advise(ctx, "%s of stream `%s` came too late for pattern `%s`, whose clock was at %s; late rows are stored, and "+
+				"ALTER PATTERN %[3]s REBUILD takes them in; to wait for them, raise the stream's LATENESS",
 				counted(rows.Events, "row"), rows.Stream.Name, pattern.Name, formatTime(rows.Time))
 		}
 	}
