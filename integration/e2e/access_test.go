@@ -195,7 +195,7 @@ func TestRootNeedsAPasswordBeyondLoopback(t *testing.T) {
 	t.Parallel()
 	const elsewhere = "192.0.2.1" // only claimed by in-process connections
 	for _, config := range []instance.Config{{Listen: ":0"}, {Listen: "127.0.0.1:0", HTTP: "0.0.0.0:0"}} {
-		config.Data = t.TempDir()
+		config.Data = os.DevNull // cannot be opened, so nothing is bound even if the check fails
 		_, err := instance.Start(config)
 		require.ErrorContains(t, err, "root password")
 	}
