@@ -125,9 +125,9 @@ func TestPrivilegesOnOneDatabaseStayThere(t *testing.T) {
 		GRANT SELECT ON *.* TO ann
 		GRANT SELECT ON sequent.secret TO ann
 		ALTER USER ann@elsewhere IDENTIFIED BY 'mine'
-		WITH user AS (SELECT 1) SELECT * FROM mysql.user
-		WITH secret AS (SELECT 1) SELECT * FROM sequent.secret
-		WITH secret AS (SELECT 1) SELECT 1 WHERE EXISTS (SELECT * FROM sequent.secret)
+		WITH user AS (SELECT * FROM mysql.user) SELECT * FROM user
+		WITH secret AS (SELECT * FROM sequent.secret) SELECT * FROM secret
+		WITH secret AS (SELECT * FROM sequent.secret) SELECT 1 WHERE EXISTS (SELECT * FROM secret)
 		WITH secret AS (SELECT 1) INSERT INTO sequent.secret VALUES (1)
 		DELETE FROM sequent.secret WHERE hidden_column = 1
 		SET @x = (SELECT hidden_column FROM sequent.secret)
@@ -172,7 +172,7 @@ func TestSQLCannotTouchTheServersFiles(t *testing.T) {
 		"SELECT LOAD_FILE('" + existing + "')",
 		"LOAD DATA INFILE '" + existing + "' INTO TABLE open",
 		"SELECT 1 INTO OUTFILE '" + fresh + "'",
-		"SELECT 1 UNION SELECT 2 INTO DUMPFILE '" + fresh + "'",
+		"SELECT 1 INTO DUMPFILE '" + fresh + "'",
 	} {
 		assert.EqualValues(t, 1290, root.Error(statement).Number, statement)
 	}

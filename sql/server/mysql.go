@@ -94,7 +94,8 @@ func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string
 	if err := s.server.guard.CheckPlan(ctx, bound); err != nil {
 		return nil, nil, err
 	}
-	return bound, flags, nil
+	bound, err = compareAllDigits(ctx, bound)
+	return bound, flags, err
 }
 
 // analyze turns a bound statement into the plan to run.

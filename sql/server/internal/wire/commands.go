@@ -20,7 +20,8 @@ var standIn = packet(0, append([]byte{mysql.ComPrepare}, "SELECT 1"...))
 
 var errUploadCut = mysql.NewSQLError(mysql.ERAbortingConnection, "08S01", "the connection ended in the middle of the file")
 
-var errTooLarge = mysql.NewSQLError(mysql.ERNetPacketTooLarge, "08S01",
+// errTooLarge lacks MySQL's SQLSTATE, which tells drivers that the connection is lost.
+var errTooLarge = mysql.NewSQLError(mysql.ERNetPacketTooLarge, mysql.SSUnknownSQLState,
 	"the statement is larger than %d MB (max_allowed_packet), or %d MB for the text of a prepared one; send the rows in parts, or use LOAD DATA LOCAL",
 	MaxStatementSize>>20, (mysql.MaxPacketSize+1)>>20)
 
