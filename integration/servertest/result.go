@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Result is a result set as text. NULL is "NULL", and a time or decimal has no zero fraction.
+// Result is a result set as text. NULL is "NULL", and a time has no zero fraction, and a decimal no zeros at the end of its fraction.
 type Result struct {
 	Columns []string
 	Rows    [][]string
@@ -59,8 +59,12 @@ func cellText(cell sql.NullString, typeName string) string {
 		return "NULL"
 	}
 	whole, fraction, _ := strings.Cut(cell.String, ".")
-	if slices.Contains([]string{"DECIMAL", "DATETIME", "TIMESTAMP", "TIME"}, typeName) && strings.Trim(fraction, "0") == "" {
+	fraction = strings.TrimRight(fraction, "0")
+	switch {
+	case fraction == "" && slices.Contains([]string{"DECIMAL", "DATETIME", "TIMESTAMP", "TIME"}, typeName):
 		return whole
+	case typeName == "DECIMAL":
+		return whole + "." + fraction
 	}
 	return cell.String
 }
