@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+// longestDelay is no less than any MAX DELAY in the script.
+const longestDelay = 6 * time.Second
+
+const simulationSchema = `
+CREATE STREAM a (id BIGINT PRIMARY KEY, ts DATETIME, k INT, v INT) TIME ts KEY k LATENESS 2 SECONDS;
+CREATE STREAM b (id BIGINT, ts DATETIME, k INT, v INT) TIME ts KEY k MAX DELAY 4 SECONDS;
+CREATE STREAM c (id BIGINT, k INT, v INT) KEY k;
+CREATE PATTERN base AS EVENT SEQ(a x, !(b y)) WHERE [k] WITHIN 3 SECONDS RETURN x.k, x.id;
+`
+
+var simulationStreams = []string{"a", "b", "c"}
+
+// simulationQueries all return k and id, so that any can replace any other. Each takes a threshold for v.
+var simulationQueries = []string{
+	"EVENT SEQ(a x, b y) WHERE [k] AND x.v > %d WITHIN 6 SECONDS RETURN x.k, y.id",
+	"EVENT SEQ(b x, !(b y)) WHERE [k] AND x.v > %d WITHIN 3 SECONDS RETURN x.k, x.id",
+	"EVENT SEQ(c x, !(b y), c z) WHERE [k] AND z.v > %d WITHIN 9 SECONDS SUPPRESS FOR 2 SECONDS RETURN x.k, z.id",
+	"EVENT SEQ(a+ x[], ANY(b, c) y) WHERE [k] AND x[i].v >= x[i-1].v AND y.v > %d WITHIN 8 SECONDS STRATEGY skip_till_next_match RETURN y.k, y.id",
+	"EVENT SEQ(base x, a y) WHERE [k] AND y.v > %d WITHIN 5 SECONDS RETURN y.k, x.id",
+	"EVENT SEQ(a x) WHERE COUNT_DURING(x.v > %d, 5 SECONDS) > 1 RETURN x.k, x.id",
+	"EVENT c WHEN NEVER(v > %d, 3 SECONDS) RETURN k, id",
+	"EVENT b WHEN v > %d DURING LAST 2 SECONDS AND THEN AT_LEAST_ONCE(v < 5, 2 SECONDS) RETURN k, id",
+}
+
+// script makes random statements. One that takes effect twice is told from one that does once.
+type script struct {
+	*rand.Rand
+	now    func() time.Time
+	lastID int
+}
+
+// next returns statements that take effect together.
+func (s *script) next() []string {
+	pattern := fmt.Sprint("p", s.IntN(5))
+	switch roll := s.IntN(100); {
+	case roll < 45:
+		return []string{s.insert()}
+	case roll < 60:
+		return []string{"BEGIN", s.insert(), s.insert(), pick(s.Rand, "COMMIT", "COMMIT", "ROLLBACK")}
+	case roll < 75:
+		query := fmt.Sprintf(pick(s.Rand, simulationQueries...), s.IntN(6))
+		s.lastID++ // makes each definition's text its own
+		query = strings.Replace(query, " RETURN ", fmt.Sprintf(" RETURN CAST(%d AS SIGNED) AS made, ", s.lastID), 1)
+		return []string{fmt.Sprintf("CREATE OR REPLACE PATTERN %s %s AS %s", pattern, pick(s.Rand, "", "", "FROM NOW"), query)}
+	case roll < 87:
+		return []string{fmt.Sprintf("ALTER PATTERN %s %s", pattern, pick(s.Rand, "PAUSE", "RESUME", "RESUME", "REBUILD"))}
+	case roll < 89:
+		return []string{"DROP PATTERN IF EXISTS " + pattern}
+	case roll < 93:
+		return []string{fmt.Sprintf("ADVANCE STREAM a TO '%s'", s.time())}
+	case roll < 97:
+		return []string{fmt.Sprintf("DELETE FROM %s WHERE id %% 7 = %d", pick(s.Rand, simulationStreams...), s.IntN(7))}
+	default:
+		return []string{fmt.Sprintf("ALTER STREAM %s %d SECONDS", pick(s.Rand, "a LATENESS", "b LATENESS", "b MAX DELAY"), 1+s.IntN(5))}
+	}
+}
+
+func (s *script) insert() string {
+	stream := pick(s.Rand, simulationStreams...)
+	rows := make([]string, 1+s.IntN(pick(s.Rand, 2, 6, 20)))
+	for i := range rows {
+		s.lastID++
+		id, at := s.lastID, ""
+		if stream == "a" && s.IntN(10) == 0 {
+			id = 1 + s.IntN(id) // perhaps a retry
+		}
+		if stream != "c" {
+			at = "'" + s.time() + "', "
+		}
+		rows[i] = fmt.Sprintf("(%d, %s%d, %d)", id, at, s.IntN(4), s.IntN(10))
+	}
+	return fmt.Sprintf("INSERT IGNORE INTO %s VALUES %s", stream, strings.Join(rows, ", "))
+}
+
+// time is around now: out of order, and sometimes late.
+func (s *script) time() string {
+	return s.now().Add(time.Duration(1-s.IntN(pick(s.Rand, 3, 3, 9))) * time.Second).UTC().Format(time.DateTime)
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
