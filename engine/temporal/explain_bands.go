@@ -44,7 +44,7 @@ func newBands(m *matcher, q machine.Question) *bands {
 func (b *bands) Push(e *column.Event) error {
 	b.clock = max(b.clock, e.Time)
 	k, err := b.push(e)
-	if k != nil && b.chosen == nil && e.Position == b.question.Event {
+	if k != nil && b.chosen == nil && e.Seq == b.question.Event.Seq {
 		b.chosen = b.charts[k]
 		b.charts = map[*key]*chart{k: b.chosen}
 	}

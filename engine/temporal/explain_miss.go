@@ -21,6 +21,8 @@ var nowhere = column.StartOf(column.Never)
 // matcher's own. The reasons come from a diary, since tracks keep none.
 type miss struct {
 	*matcher
+	// target is the event asked about. An inner pattern's matches have the _seq of
+	// their last event, so several can stand for it, and at later times.
 	target column.Position
 	diary  *diary
 	rows   []machine.MissRow
@@ -38,7 +40,8 @@ func newMiss(m *matcher, target column.Position) *miss {
 
 func (x *miss) Push(e *column.Event) error {
 	k, err := x.push(e)
-	if k == nil && x.rows == nil && e.Position == x.target {
+	if k == nil && x.rows == nil && e.Seq == x.target.Seq {
+		x.target = e.Position
 		x.verdict(verdictNoMatch, "The event does not pass the filter, so the condition never saw it.")
 		x.rows = append(x.rows, machine.MissRow{
 			Step: "WHERE " + x.program.FilterText, Outcome: "false", At: x.target, Explanation: "The event does not satisfy it.",
@@ -55,18 +58,20 @@ func (x *miss) asked(k *key, now int64, atEnd bool, result outcome) {
 	if k == x.waiting {
 		x.follow(now, atEnd, result)
 	}
-	if atEnd || now > x.target.Time {
+	if atEnd {
 		return
 	}
+	if x.rows != nil && now > x.target.Time {
+		x.diary.close()
+	}
 	x.diary.note(k)
-	// The matches of an inner pattern can share a position. Any one that matched speaks for all.
-	if x.event.Position == x.target && (x.rows == nil || result == matched) {
+	if x.event.Seq == x.target.Seq && (x.rows == nil || result == matched && x.rows[0].Outcome != verdictMatched) {
 		x.judge(k, now, result)
 	}
 }
 
 func (x *miss) judge(k *key, now int64, result outcome) {
-	x.waiting, x.askedAt = k, now
+	x.target.Time, x.waiting, x.askedAt = now, k, now
 	switch result {
 	case matched:
 		x.waiting = nil
@@ -171,7 +176,7 @@ func (x *miss) wouldStart(n *node, at column.Position) column.Position {
 
 func (x *miss) Answer() (machine.Answer, error) {
 	if x.rows == nil {
-		x.verdict(verdictNoMatch, "The query does not read this event.")
+		x.verdict(verdictNoMatch, "The condition never saw this event. It reads a pattern, and no match of that ends with it.")
 	}
 	if due := x.pendingMatch(); due != column.Never {
 		x.rows[0].Outcome = verdictOpen

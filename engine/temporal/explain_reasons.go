@@ -47,7 +47,7 @@ func (d *diary) noteSize() int64 { return int64(unsafe.Sizeof(note{})) + int64(l
 func (d *diary) note(k *key) {
 	m := d.matcher
 	if d.bytes > m.env.Budget/2 {
-		d.pages = nil
+		d.close()
 	}
 	if d.pages == nil {
 		return
@@ -70,6 +70,8 @@ func (d *diary) note(k *key) {
 		n.satisfies[i] = part.Function.Holds(&m.frame)
 	}
 }
+
+func (d *diary) close() { d.pages = nil }
 
 func (d *diary) drop(k *key) {
 	if p := d.pages[k]; p != nil {

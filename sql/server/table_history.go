@@ -81,11 +81,8 @@ func (d database) GetTableInsensitiveAsOf(ctx *sql.Context, name string, asOf an
 	if !ok || stream == nil {
 		return nil, false, errAsOf
 	}
-	input, derived, err := plan.Derive(stream, wanted.Alias, wanted.Calls)
+	input, derived, err := planCalls(ctx, stream, wanted)
 	if err != nil {
-		if placed := (*syntax.Error)(nil); errors.As(err, &placed) {
-			placed.Line, placed.Column = 0, 0 // they count from the call's start, not the statement's
-		}
 		return nil, false, err
 	}
 	t := s.streamTable(stream)
@@ -94,6 +91,28 @@ func (d database) GetTableInsensitiveAsOf(ctx *sql.Context, name string, asOf an
 		t.columns = append(t.columns, catalog.Column{Name: wanted.ColumnName(i), Type: derived[i].Type})
 	}
 	return t, true, nil
+}
+
+// planCalls compiles calls with the values that user variables have at the statement's start.
+func planCalls(ctx *sql.Context, stream *catalog.Stream, wanted history.Request) (_ machine.Input, _ []plan.Derived, err error) {
+	calls := make([]string, len(wanted.Calls))
+	for i, call := range wanted.Calls {
+		calls[i], err = syntax.BindVariables(call, func(name string) (string, error) {
+			value, err := userVariable(ctx, name)
+			if err != nil {
+				return "", err
+			}
+			return literal(value, false)
+		})
+		if err != nil {
+			return machine.Input{}, nil, err
+		}
+	}
+	input, derived, err := plan.Derive(stream, wanted.Alias, calls)
+	if placed := (*syntax.Error)(nil); errors.As(err, &placed) {
+		placed.Line, placed.Column = 0, 0 // they count from the call's start, not the statement's
+	}
+	return input, derived, err
 }
 
 func (database) GetTableNamesAsOf(*sql.Context, any) ([]string, error) { return nil, errAsOf }

@@ -1,5 +1,7 @@
 package syntax
 
+import "strings"
+
 // Calls returns the text of each call of a temporal or rolling function in plain
 // SQL, except for those inside another.
 func Calls(text string) []string {
@@ -19,4 +21,22 @@ func Calls(text string) []string {
 		}
 	}
 	return calls
+}
+
+// BindVariables puts in place of each user variable the literal that value gives for its name.
+func BindVariables(text string, value func(name string) (string, error)) (string, error) {
+	var out strings.Builder
+	l, copied := lexer{text: text}, 0
+	for t := l.next(); !endsStatement(t); t = l.next() {
+		if t.Kind != UserVariable || strings.HasPrefix(t.Text, "@@") {
+			continue
+		}
+		literal, err := value(t.Text[1:])
+		if err != nil {
+			return "", err
+		}
+		out.WriteString(text[copied:t.Offset] + "(" + literal + ")")
+		copied = t.end()
+	}
+	return out.String() + text[copied:], nil
 }
