@@ -25,10 +25,10 @@ const (
 type Aggregate struct {
 	Func AggregateFunc
 	// Arg gives the value of one event. For SUM and AVG it is a number. For
-	// JSON_ARRAYAGG it is JSON text or NULL. For COUNT DISTINCT it is canonical:
-	// values that SQL finds equal are identical.
+	// JSON_ARRAYAGG it is NULL, or JSON text that later calls leave alone. For
+	// COUNT DISTINCT it is canonical: values that SQL finds equal are identical.
 	Arg Expr
-	// Result is the type of SUM and AVG, as Total.Sum and Total.Avg take it.
+	// Result is the type of SUM and AVG: a Float for Float terms, and otherwise a decimal.
 	Result column.Type
 	// Compare orders the values of MIN and MAX. If nil, column.Compare does.
 	Compare func(a, b column.Value) int
@@ -38,7 +38,7 @@ type Aggregate struct {
 // has seen none. A copy goes on independently of the original, so attempts with
 // a common prefix share the work done on it.
 type Accumulator struct {
-	total    Total
+	total    total
 	extreme  column.Value
 	distinct *distinctValues
 }
@@ -55,7 +55,7 @@ func (a *Aggregate) Add(acc *Accumulator, v column.Value) (int64, error) {
 	case AggregateCountDistinct:
 		return acc.addDistinct(v), nil
 	case AggregateSum, AggregateAvg:
-		return 0, acc.total.Add(v)
+		return 0, acc.total.add(v)
 	case AggregateMin, AggregateMax:
 		if acc.extreme.IsNull() || a.beats(v, acc.extreme) {
 			acc.extreme = v.Clone()
@@ -80,9 +80,9 @@ func (a *Aggregate) beats(v, extreme column.Value) bool {
 func (a *Aggregate) Value(acc *Accumulator) (column.Value, error) {
 	switch a.Func {
 	case AggregateSum:
-		return acc.total.Sum(a.Result)
+		return acc.total.over(1, a.Result)
 	case AggregateAvg:
-		return acc.total.Avg(a.Result)
+		return acc.total.over(acc.total.count, a.Result)
 	case AggregateMin, AggregateMax:
 		return acc.extreme, nil
 	default:

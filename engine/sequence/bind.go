@@ -117,9 +117,7 @@ func (m *matcher) bindAggregate(s *step, index int) {
 	elements := append(m.work.elements[:0], make([]column.Value, tip.length)...)
 	for n := tip; n != tip.prior; n = n.parent {
 		b.Event = &n.event.Event
-		element := a.Arg(&m.work.frame)
-		element.Text = m.pools.cloneText(element.Text) // the next call may reuse its memory
-		elements[n.length-1] = element
+		elements[n.length-1] = a.Arg(&m.work.frame)
 	}
 	b.Event, b.Aggregates[index] = newest, functions.JSONArray(elements)
 	clear(elements)

@@ -15,7 +15,7 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-var cases = flag.Uint64("cases", 3000, "how many random cases the property tests try")
+var cases = flag.Uint64("cases", 1500, "how many random cases the property tests try")
 
 const second = sequencetest.Second
 

@@ -40,7 +40,7 @@ func MatchOf(m *machine.Match) Match {
 		switch cells[i] = v.Text; v.Kind {
 		case column.Null:
 			cells[i] = "NULL"
-		case column.Int:
+		case column.Int, column.Decimal:
 			cells[i] = fmt.Sprint(v.Bits)
 		}
 	}
@@ -88,7 +88,7 @@ func readAggregate(variable int, which functions.AggregateFunc) functions.Expr {
 func aggregatesOf(variable int) []functions.Aggregate {
 	var aggregates []functions.Aggregate
 	for f := range functions.AggregateJSONArray {
-		aggregates = append(aggregates, functions.Aggregate{Func: f, Arg: read(variable, columnV), Result: column.Type{Kind: column.Int}})
+		aggregates = append(aggregates, functions.Aggregate{Func: f, Arg: read(variable, columnV), Result: column.Type{Kind: column.Decimal}})
 	}
 	aggregates[functions.AggregateAvg].Result = column.Type{Kind: column.Decimal, Scale: 4}
 	return append(aggregates, functions.Aggregate{Func: functions.AggregateJSONArray, Arg: func(f *functions.Frame) column.Value {
