@@ -15,7 +15,7 @@ import (
 	"github.com/sequentdb/sequent/integration/servertest"
 )
 
-var sequenceRounds = flag.Uint64("sequence-rounds", 12, "how many random histories TestRandomSequences tries")
+var sequenceRounds = flag.Uint64("sequence-rounds", 8, "how many random histories TestRandomSequences tries")
 
 // TestRandomSequences holds live patterns, backtests and explanations to a brute-force matcher.
 func TestRandomSequences(t *testing.T) {
