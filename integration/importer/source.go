@@ -144,7 +144,7 @@ func (s *source) scan(ctx context.Context, stage string, visit func(row) error) 
 		bar := progressbar.NewOptions64(s.content.Size(),
 			progressbar.OptionSetWriter(s.progress), progressbar.OptionSetDescription(stage),
 			progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionClearOnFinish())
+			progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 		defer func() { _ = bar.Clear() }()
 		progress = bar
 	}
