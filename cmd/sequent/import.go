@@ -26,6 +26,8 @@ type importCommand struct {
 	Null       []string          `sep:"none" placeholder:"TEXT" help:"A text that means NULL in every column. May be repeated."`
 	Type       map[string]string `mapsep:"none" placeholder:"COLUMN=TYPE" help:"The SQL type of a column of a new stream. May be repeated."`
 	Encoding   string            `placeholder:"NAME" help:"The file's encoding, such as windows-1252 (default: UTF-8)."`
+
+	SkipDuplicates bool `help:"Leave out rows whose PRIMARY KEY or UNIQUE value is taken, instead of failing."`
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
@@ -43,6 +45,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	options := importer.Options{
 		Stream: c.Stream, Input: input, Encoding: c.Encoding, Separator: c.Separator, HeaderLine: c.HeaderLine,
 		TimeColumn: c.Time, TimeFormat: c.TimeFormat, Decimal: c.Decimal, Nulls: c.Null, Types: c.Type,
+		SkipDuplicates: c.SkipDuplicates,
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		options.Progress = os.Stderr

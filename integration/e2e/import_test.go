@@ -83,7 +83,7 @@ func TestImportStoresNothingAfterABadRow(t *testing.T) {
 		"2024-01-01,x,ok":           `^line 20005, column "id": "x" is not a number$`,
 		"2024-01-01,3000000000,ok":  `^line 20005, column "id": .*range`,
 		"2024-01-01,20001,too long": `^line 20005, column "Short name": .*long`,
-		"2024-01-01,5,ok":           `^line 20005: Duplicate entry '5' for key 's.PRIMARY'$`,
+		"2024-01-01,5,ok":           `^line 20005: Duplicate entry '5' for key 's.PRIMARY'; --skip-duplicates`,
 		"2999-01-01,20001,ok":       `^line 20005.*MAX AHEAD`,
 	} {
 		_, err := it.load("s", good.String()+row+"\n2024-01-01,20002,ok\n")
@@ -96,6 +96,16 @@ func TestImportStoresNothingAfterABadRow(t *testing.T) {
 		assert.ErrorContains(t, err, "line 20005")
 		assert.Equal(t, []string{"s"}, it.Lines("SHOW TABLES"))
 	}
+}
+
+func TestImportSkipsDuplicatesOnRequest(t *testing.T) {
+	it := newImportTarget(t)
+	it.Exec("CREATE STREAM s (id INT PRIMARY KEY)")
+	it.Exec("INSERT INTO s VALUES (1)")
+	result, err := importer.Import(t.Context(), it.db, importer.Options{Stream: "s", Input: strings.NewReader("id\n1\n2\n2\n"), SkipDuplicates: true})
+	require.NoError(t, err)
+	assert.Equal(t, importer.Result{Rows: 1, Warnings: []string{"2 of the rows had a unique key that was taken, and were skipped"}}, result)
+	assert.Equal(t, []string{"1", "2"}, it.Lines("SELECT id FROM s"))
 }
 
 // interrupter cancels an import when its progress bar first shows the second pass.

@@ -37,6 +37,8 @@ type Options struct {
 	Nulls []string
 	// Types replace the inferred SQL types of a new stream, by column name.
 	Types map[string]string
+	// SkipDuplicates leaves out rows whose unique key is taken, which are otherwise bad rows.
+	SkipDuplicates bool
 
 	// Progress, if set, is the terminal on which to draw a progress bar.
 	Progress io.Writer

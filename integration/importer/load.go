@@ -32,13 +32,19 @@ func load(ctx context.Context, db *sql.DB, src *source, p *plan) (Result, error)
 	}
 	// Once every row is sent, an interrupt would only leave the outcome in doubt.
 	finishing := context.WithoutCancel(ctx)
-	rows, err := sendRows(ctx, conn, src, p)
+	rows, duplicates, err := sendRows(ctx, conn, src, p)
+	if err == nil && duplicates > 0 && !p.skipDuplicates {
+		err = firstDuplicate(ctx, src, serverWarnings(finishing, conn))
+	}
 	if err != nil {
 		// If this fails the connection is gone, and the transaction with it.
 		_, _ = conn.ExecContext(finishing, "ROLLBACK")
 		return Result{}, placeRefusal(ctx, src, p, err)
 	}
-	warnings := serverWarnings(finishing, conn)
+	warnings := slices.DeleteFunc(serverWarnings(finishing, conn), duplicateWarning.MatchString)
+	if duplicates > 0 {
+		p.warn("%d of the rows had a unique key that was taken, and were skipped", duplicates)
+	}
 	if _, err := conn.ExecContext(finishing, "COMMIT"); err != nil {
 		if _, refused := errors.AsType[*mysql.MySQLError](err); !refused {
 			return Result{}, fmt.Errorf("%w: %w", errOutcomeUnknown, err)
@@ -48,8 +54,9 @@ func load(ctx context.Context, db *sql.DB, src *source, p *plan) (Result, error)
 	return Result{Rows: rows, Warnings: slices.Concat(p.warnings, warnings, serverWarnings(finishing, conn))}, nil
 }
 
-// sendRows converts the file while the server reads it.
-func sendRows(ctx context.Context, conn *sql.Conn, src *source, p *plan) (int64, error) {
+// sendRows converts the file while the server reads it. As in MySQL, LOAD DATA LOCAL skips a row
+// whose unique key is taken, with a warning.
+func sendRows(ctx context.Context, conn *sql.Conn, src *source, p *plan) (stored, duplicates int64, err error) {
 	reader, writer := io.Pipe()
 	name := "import-" + rand.Text()
 	mysql.RegisterReaderHandler(name, func() io.Reader { return reader })
@@ -70,12 +77,10 @@ func sendRows(ctx context.Context, conn *sql.Conn, src *source, p *plan) (int64,
 		err = convertErr
 	}
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	if stored, err := result.RowsAffected(); err != nil || stored != sent {
-		return 0, fmt.Errorf("the server took %d of %d rows: %s", stored, sent, strings.Join(serverWarnings(ctx, conn), "; "))
-	}
-	return sent, nil
+	stored, err = result.RowsAffected()
+	return stored, sent - stored, err
 }
 
 func writeRows(ctx context.Context, w io.Writer, src *source, p *plan) (rows int64, err error) {
@@ -95,21 +100,48 @@ func writeRows(ctx context.Context, w io.Writer, src *source, p *plan) (rows int
 	return rows, err
 }
 
-// rowRefusal is how the server words the fault of a row: its number, perhaps a column, and the cause.
-var rowRefusal = regexp.MustCompile("(?s)^line \\d+ \\(row (\\d+)\\), (?:column `(.*?)`: )?(.*?)(?: at row \\d+)?$")
+// The server numbers rows, not the file's lines.
+var (
+	rowRefusal       = regexp.MustCompile("(?s)^line \\d+ \\(row (\\d+)\\), (?:column `(.*?)`: )?(.*)$")
+	duplicateWarning = regexp.MustCompile(`(?s)^(Duplicate entry .*) at row (\d+)$`)
+)
 
-// placeRefusal turns the row number in a server's error into the file's line, by reading it again.
+// placeRefusal gives the server's error about a row the file's line and column.
 func placeRefusal(ctx context.Context, src *source, p *plan, err error) error {
 	refusal, ok := errors.AsType[*mysql.MySQLError](err)
 	if !ok {
 		return err
 	}
-	mention := rowRefusal.FindStringSubmatch(refusal.Message)
-	if mention == nil {
+	parts := rowRefusal.FindStringSubmatch(refusal.Message)
+	if parts == nil {
 		return err
 	}
-	remaining, _ := strconv.Atoi(mention[1])
-	line := 0
+	line, column, cause := lineOfRow(ctx, src, parts[1]), parts[2], errors.New(parts[3])
+	if line == 0 {
+		return err
+	}
+	for _, t := range p.targets {
+		if strings.EqualFold(t.name, column) {
+			return cellError(line, t.from.name, cause)
+		}
+	}
+	return fmt.Errorf("line %d: %w", line, cause)
+}
+
+func firstDuplicate(ctx context.Context, src *source, warnings []string) error {
+	for _, warning := range warnings {
+		if parts := duplicateWarning.FindStringSubmatch(warning); parts != nil {
+			if line := lineOfRow(ctx, src, parts[2]); line > 0 {
+				return fmt.Errorf("line %d: %s; --skip-duplicates leaves such rows out", line, parts[1])
+			}
+		}
+	}
+	return fmt.Errorf("the server did not take every row: %s", strings.Join(warnings, "; "))
+}
+
+// lineOfRow reads the file again, which spares keeping a line for every row. It gives 0 if it cannot.
+func lineOfRow(ctx context.Context, src *source, rowNumber string) (line int) {
+	remaining, _ := strconv.Atoi(rowNumber)
 	_, _ = src.scan(ctx, "Locating", func(r row) error {
 		if remaining--; remaining != 0 {
 			return nil
@@ -117,16 +149,7 @@ func placeRefusal(ctx context.Context, src *source, p *plan, err error) error {
 		line = r.line
 		return io.EOF
 	})
-	if line == 0 {
-		return err
-	}
-	cause := errors.New(mention[3])
-	for _, t := range p.targets {
-		if strings.EqualFold(t.name, mention[2]) {
-			return cellError(line, t.from.name, cause)
-		}
-	}
-	return fmt.Errorf("line %d: %w", line, cause)
+	return line
 }
 
 // serverWarnings lists the last statement's warnings, such as that rows came late and need a REBUILD.

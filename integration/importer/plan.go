@@ -22,12 +22,13 @@ type plan struct {
 	stream  string
 	targets []*target
 	// timeColumn is the event time of a new stream.
-	timeColumn string
-	warnings   []string
+	timeColumn     string
+	skipDuplicates bool
+	warnings       []string
 }
 
-func newPlan(file *survey, stream string) *plan {
-	p := &plan{stream: stream}
+func newPlan(file *survey, opts Options) *plan {
+	p := &plan{stream: opts.Stream, skipDuplicates: opts.SkipDuplicates}
 	if file.layout.titled {
 		p.warn("the header is on line %d; the text above it was skipped", file.layout.header.line)
 	}
@@ -94,7 +95,7 @@ func planForNew(file *survey, opts Options) (*plan, error) {
 		}
 		chosenTypes[c] = sqlType
 	}
-	p := newPlan(file, opts.Stream)
+	p := newPlan(file, opts)
 	p.timeColumn = stampColumn
 	if eventTime == nil && opts.TimeColumn == "" {
 		p.warn("no column holds times, so the server stamped the events as they arrived; --time names a column")
@@ -187,7 +188,7 @@ func planForExisting(file *survey, stream *streamInfo, opts Options) (*plan, err
 	if err != nil {
 		return nil, err
 	}
-	p := newPlan(file, opts.Stream)
+	p := newPlan(file, opts)
 	for i, column := range stream.columns {
 		isEventTime := strings.EqualFold(column.name, stream.timeColumn)
 		switch {
