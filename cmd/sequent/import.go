@@ -57,7 +57,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	if result.Created != "" {
 		fmt.Printf("%s;\n", result.Created)
 	}
-	fmt.Printf("Imported %s into %s.\n", english.Plural(int(result.Rows), "row", ""), c.Stream)
+	fmt.Printf("Imported %d %s into %s.\n", result.Rows, english.PluralWord(int(result.Rows), "row", ""), c.Stream)
 	for _, warning := range result.Warnings {
 		fmt.Fprintln(os.Stderr, "warning:", warning)
 	}

@@ -63,7 +63,7 @@ func Import(ctx context.Context, db *sql.DB, opts Options) (Result, error) {
 	}
 	existing, err := describeStream(ctx, db, opts.Stream)
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("reading the definition of stream %s: %w", opts.Stream, err)
 	}
 	src, err := openSource(opts, existing.columnNames())
 	if err != nil {

@@ -108,6 +108,9 @@ func openSource(opts Options, known []string) (*source, error) {
 func (s *source) attach(input io.Reader) error {
 	if file, ok := input.(*os.File); ok {
 		info, statErr := file.Stat()
+		if statErr == nil && info.IsDir() {
+			return fmt.Errorf("%s is a directory; name a file in it", file.Name())
+		}
 		start, seekErr := file.Seek(0, io.SeekCurrent)
 		if statErr == nil && seekErr == nil && info.Mode().IsRegular() {
 			s.content = io.NewSectionReader(file, start, info.Size()-start)
