@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/proto/query"
 
@@ -155,7 +156,7 @@ func (s scope) total(arg *resolved, mean bool) (functions.Expr, column.Type, err
 		return value, doubleType, nil
 	case digits == 0:
 		double := *arg
-		double.expr = expression.NewConvert(arg.expr, expression.ConvertToDouble)
+		double.expr = expression.NewPlus(arg.expr, expression.NewLiteral(0.0, types.Float64))
 		return double.value()
 	case mean:
 		digits, places = digits+meanPlaces, places+meanPlaces

@@ -121,7 +121,11 @@ func (m mysql) checkNode(e sql.Expression) error {
 	}
 	children := e.Children()
 	switch e := e.(type) {
-	case *expression.SystemVar, *expression.UserVar, *expression.BindVar:
+	case *expression.BindVar:
+		return errors.New("a parameter is written ?")
+	case *function.RegexpLike:
+		return m.checkRegexp(e)
+	case *expression.SystemVar, *expression.UserVar:
 		return fmt.Errorf(notDeterministic, e)
 	case *expression.Star, *expression.Wrapper, *expression.DefaultColumn, sql.Aggregation, sql.WindowAggregation:
 		return fmt.Errorf("%s cannot stand in a query", e)
@@ -151,6 +155,18 @@ func (m mysql) checkNode(e sql.Expression) error {
 		}
 	}
 	return nil
+}
+
+// checkRegexp finds a bad pattern now, and not at the first event.
+func (m mysql) checkRegexp(e *function.RegexpLike) error {
+	if _, isConstant := e.Pattern.(*expression.Literal); !isConstant {
+		return nil
+	}
+	trial, err := function.NewRegexpLike(m.ctx, expression.NewLiteral("", types.LongText), e.Pattern)
+	if err == nil {
+		_, err = trial.Eval(m.ctx, nil)
+	}
+	return err
 }
 
 var errLoneInterval = errors.New("an INTERVAL can only be added to a time or taken from it, as in b.ts > a.ts + INTERVAL 5 MINUTE")

@@ -119,7 +119,7 @@ func (s *session) execute(ctx *sql.Context, text string, parameters []sqltypes.V
 	}
 	planned, err := s.planText(ctx, text)
 	if err != nil {
-		return err
+		return syntax.Locate(err, text)
 	}
 	return planned.perform(ctx, out)
 }

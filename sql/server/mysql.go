@@ -11,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/dolthub/vitess/go/vt/vterrors"
 
 	"github.com/sequentdb/sequent/sql/server/internal/pushdown"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -66,11 +67,15 @@ func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, err
 	if err := checkDepth(text); err != nil {
 		return nil, "", err
 	}
-	text, err := syntax.Rewrite(strings.TrimSpace(text))
+	written := strings.TrimSpace(text)
+	text, err := syntax.Rewrite(written)
 	if err != nil {
 		return nil, "", badSyntax{err}
 	}
 	parsed, err := sqlparser.ParseWithOptions(ctx, text, sql.LoadSqlMode(ctx).ParserOptions())
+	if at, ok := vterrors.AsSyntaxError(err); ok && text == written && strings.HasPrefix(at.Message, "syntax error") {
+		err = syntax.Unparsed(text, at.Position-1)
+	}
 	if err != nil && !errors.Is(err, sqlparser.ErrEmpty) {
 		err = badSyntax{err}
 	}

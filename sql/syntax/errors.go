@@ -55,7 +55,7 @@ func (p Pos) near() string {
 
 // Errorf makes an error at p. The format may use %w.
 func (p Pos) Errorf(format string, args ...any) *Error {
-	err := &Error{Cause: fmt.Errorf(format, args...)}
+	err := &Error{Cause: fmt.Errorf(format, args...), pos: p}
 	if p.text != "" {
 		err.Line, err.Column = p.LineColumn()
 		err.Near = p.near()
@@ -71,6 +71,7 @@ type Error struct {
 	Near         string // empty at the end of the text
 	Cause        error
 	Hint         string
+	pos          Pos
 }
 
 func (e *Error) Error() string {
@@ -122,6 +123,51 @@ func Nearest(name string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// Locate returns err with its place counted from the start of statement, if it is an [*Error] about
+// a query that was parsed by itself but stands in that statement.
+func Locate(err error, statement string) error {
+	placed, ok := errors.AsType[*Error](err)
+	if !ok || placed.pos.text == "" {
+		return err
+	}
+	// A lone name can turn up anywhere, but two equal queries have the same mistake.
+	if inner := placed.pos.text; strings.Count(statement, inner) == 1 || strings.Contains(inner, " ") {
+		if start := strings.Index(statement, inner); start >= 0 {
+			placed.pos = Pos{statement, start + placed.pos.Offset}
+			placed.Line, placed.Column = placed.pos.LineColumn()
+		}
+	}
+	return err
+}
+
+var statementWords = []string{"EVENT", "BACKTEST", "EVALUATE", "SUBSCRIBE", "ADVANCE", "EXPLAIN", "SELECT", "INSERT", "CREATE", "SHOW"}
+
+// Unparsed returns the error for a statement that is not Sequent's, and in which a MySQL parser gave
+// up at the token that ends at the given offset. It suggests a keyword that would have been Sequent's.
+func Unparsed(statement string, offset int) *Error {
+	l := lexer{text: statement}
+	at, before := l.next(), Token{}
+	for at.Kind != End && at.end() < offset {
+		before, at = at, l.next()
+	}
+	err := at.Errorf("syntax error")
+	if at.Kind != End {
+		err.Near = Pos{at.Text, 0}.near() // what follows may be a password
+	}
+	switch {
+	case at.Kind != Word:
+	case before.Kind == End:
+		err.Suggest(at.Text, statementWords)
+	case before.isAny("CREATE", "ALTER", "DROP", "REPLACE"):
+		err.Suggest(at.Text, []string{"STREAM", "PATTERN", "SOURCE", "SINK", "TABLE", "VIEW"})
+	case before.Is("SHOW"):
+		err.Suggest(at.Text, []string{"STREAMS", "PATTERNS", "SOURCES", "SINKS", "TABLES"})
+	case at.isAny("DURING", "NEVER", "ALWAYS") || at.Is("AT") && l.next().Is("LEAST"):
+		err.Hintf("in plain SQL use the function, as in ALWAYS(bid > 10, 30 MINUTES)")
+	}
+	return err
 }
 
 // catch turns the parser's panic with an *Error into a result.

@@ -272,7 +272,7 @@ func (p *parser) column() Expr {
 		c.Index = p.index(c.Variable)
 	}
 	if !p.accept(".") {
-		panic(p.expected("a dot and the name of a column"))
+		panic(p.expected("a dot and the name of a column").Hintf("the length of the run is %s.LEN", variable))
 	}
 	c.Name = p.ident("the name of a column")
 	if p.tok.Is(".") {

@@ -198,7 +198,7 @@ func (p *parser) variable(inSeq bool) *Variable {
 	p.quantifier(v)
 	switch isClause := p.tok.isAny(clauseWords...); {
 	case p.tok.IsName() && !isClause:
-		if !inSeq && p.misspeltClause() {
+		if !inSeq && (p.misspeltClause() || p.peek(1).Is("BY")) {
 			return v
 		}
 		v.Name = p.ident("a variable")

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -147,6 +148,9 @@ func (p *parser) expect(phrase string) {
 
 func (p *parser) expectEnd() {
 	if !endsStatement(p.tok) {
+		if p.tok.isAny("LIMIT", "ORDER", "GROUP") && slices.Contains(p.offered, "PARTITION BY") {
+			panic(p.tok.Errorf("a query has no %s", strings.ToUpper(p.tok.Text)).Hintf("put it in FROM: SELECT ... FROM (EVENT ...) AS m ..."))
+		}
 		p.offered = append(p.offered, "the end of the statement")
 		panic(p.unexpected())
 	}

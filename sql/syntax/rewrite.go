@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // Rewrite turns what Sequent adds to the first statement of plain SQL into MySQL's own grammar.
 // Later statements, and text with nothing to rewrite, come back unchanged.
@@ -12,6 +15,7 @@ import "strings"
 //	NEVER(p, 1.5 MINUTES)          NEVER(p, INTERVAL 90 SECOND)
 //
 // The last argument of a temporal function always becomes INTERVAL, a positive integer and a unit.
+// Names outside ASCII get backquotes, without which not every parser takes them.
 // A selected expression that is rewritten gets its text as written for an alias.
 // Parameters must have been bound. Errors are of type [*Error].
 func Rewrite(text string) (rewritten string, err error) {
@@ -56,7 +60,7 @@ func (r *rewriter) run() {
 		top := &r.levels[len(r.levels)-1]
 		switch {
 		case t.Is("("):
-			if r.lead.isAny(subqueryLeads...) && r.subquery(t) {
+			if (r.lead.Kind == End || r.lead.isAny(subqueryLeads...)) && r.subquery(t) {
 				t = Token{Pos: Pos{Offset: r.lexer.offset - 1}, Kind: Symbol, Text: ")"}
 			} else {
 				r.levels = append(r.levels, level{call: temporalName(r.previous)})
@@ -66,6 +70,8 @@ func (r *rewriter) run() {
 			r.levels[len(r.levels)-1].changed = r.levels[len(r.levels)-1].changed || top.changed
 		case t.Is(",") && top.call != "":
 			t = r.arguments(t, top)
+		case t.Kind == Word && !isASCII(t.Text):
+			r.replace(t.Offset, t.end(), Backquote(t.Text))
 		case t.Is("AS") && creating && len(r.levels) == 1 && atQuery(r.lexer):
 			p := newParser(r.lexer.text, r.lexer.offset)
 			start := p.tok.Offset
@@ -79,6 +85,10 @@ func (r *rewriter) run() {
 		}
 	}
 	r.trackSelectList(t)
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // subqueryLeads are the tokens after which a parenthesis can hold a query.
@@ -100,6 +110,9 @@ func temporalName(t Token) string {
 
 func atQuery(l lexer) bool {
 	first := l.next()
+	if first.Is("TYPE") {
+		return startsQuery(first, l.next()) && l.next().Is("(")
+	}
 	if !first.isAny("EVENT", "BACKTEST", "EVALUATE") {
 		return false
 	}
@@ -119,9 +132,12 @@ func (r *rewriter) subquery(open Token) bool {
 		p.closeParen(open.Pos)
 	}
 	r.lexer = p.lexer
-	if !r.previous.isAny("FROM", "JOIN") || namesColumns(r.lexer) {
+	switch {
+	case r.previous.Is("(") && p.peek(1).Is(")"):
+		call = selectFrom(call)
+	case !r.previous.isAny("FROM", "JOIN") || namesColumns(r.lexer):
 		call = "(" + selectFrom(call) + ")"
-	} else if r.previous.end() == open.Offset {
+	case r.previous.end() == open.Offset:
 		call = " " + call
 	}
 	r.replace(open.Offset, r.lexer.offset, call)
@@ -144,6 +160,8 @@ func (p *parser) tableCall() string {
 	var function string
 	var target Target
 	var times []*Literal
+	p.typeLines()
+	p.refuseTypes()
 	switch s := p.statement().(type) {
 	case *Backtest:
 		function, target = "backtest", s.Target

@@ -161,3 +161,9 @@ func FuzzParse(f *testing.F) {
 		requireRoundTrip(t, stmt)
 	})
 }
+
+func TestLocate(t *testing.T) {
+	_, err := ParseQuery("EVENT s WITHIN 1 YEAR")
+	require.EqualError(t, Locate(err, "SELECT *\nFROM backtest('EVENT s WITHIN 1 YEAR') m"),
+		`line 2, column 33, near "YEAR": a YEAR has no fixed length; use DAYS or WEEKS`)
+}
