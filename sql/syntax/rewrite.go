@@ -54,7 +54,7 @@ func (r *rewriter) replace(start, end int, text string) {
 
 func (r *rewriter) run() {
 	t := r.lexer.next()
-	creating := t.Is("CREATE")
+	creating, definesRows := t.Is("CREATE"), false
 	for ; !endsStatement(t); t = r.lexer.next() {
 		r.trackSelectList(t)
 		top := &r.levels[len(r.levels)-1]
@@ -72,7 +72,9 @@ func (r *rewriter) run() {
 			t = r.arguments(t, top)
 		case t.Kind == Word && !isASCII(t.Text):
 			r.replace(t.Offset, t.end(), Backquote(t.Text))
-		case t.Is("AS") && creating && len(r.levels) == 1 && atQuery(r.lexer):
+		case creating && t.isAny("VIEW", "TABLE"):
+			definesRows = true
+		case t.Is("AS") && definesRows && len(r.levels) == 1 && atQuery(r.lexer):
 			p := newParser(r.lexer.text, r.lexer.offset)
 			start := p.tok.Offset
 			call := p.tableCall()
