@@ -1,6 +1,10 @@
 package sequence
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/sequentdb/sequent/engine/internal/words"
+)
 
 // Description is what plain EXPLAIN says about a program.
 type Description struct {
@@ -50,7 +54,7 @@ func (l *layout) describeState() string {
 	case len(l.steps) == 1 && l.steps[0].max == 1 && len(l.steps[0].gap) == 0:
 		state = "no event waits for another"
 	case l.Within > 0:
-		state = "events are kept for at most " + durationText(l.Within) + " (WITHIN)"
+		state = "events are kept for at most " + words.Duration(l.Within) + " (WITHIN)"
 	default:
 		state = "unbounded: without WITHIN, no attempt expires"
 	}
@@ -58,7 +62,7 @@ func (l *layout) describeState() string {
 		state += "; a candidate is kept until its deadline"
 	}
 	if l.Suppress > 0 {
-		state += "; a partition remembers its last match for " + durationText(l.Suppress) + " (SUPPRESS)"
+		state += "; a partition remembers its last match for " + words.Duration(l.Suppress) + " (SUPPRESS)"
 	}
 	return state
 }
@@ -87,26 +91,4 @@ func (l *layout) describeCheck(c *check) Placement {
 		when = "at the first event of the run %s"
 	}
 	return Placement{Component: component, When: fmt.Sprintf(when, l.name(component))}
-}
-
-// durationText spells a duration in the largest unit that divides it.
-func durationText(micros int64) string {
-	unit := "microsecond"
-	for _, larger := range []struct {
-		name   string
-		factor int64
-	}{{"millisecond", 1000}, {"second", 1000}, {"minute", 60}, {"hour", 60}, {"day", 24}} {
-		if micros%larger.factor != 0 {
-			break
-		}
-		micros, unit = micros/larger.factor, larger.name
-	}
-	return counted(micros, unit)
-}
-
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

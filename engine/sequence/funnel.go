@@ -3,6 +3,7 @@ package sequence
 import (
 	"slices"
 
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -100,7 +101,7 @@ func (f *funnel) answer(matches int64) machine.Answer {
 	}
 	r.step = "result"
 	r.add(f.m.SkipPastLast, "lost to skip", f.skipped, "AFTER MATCH SKIP PAST LAST EVENT")
-	r.add(f.m.Suppress > 0, "lost to suppress", f.suppressed, "SUPPRESS FOR "+durationText(f.m.Suppress))
+	r.add(f.m.Suppress > 0, "lost to suppress", f.suppressed, "SUPPRESS FOR "+words.Duration(f.m.Suppress))
 	r.add(true, "still open", f.open, "")
 	r.add(false, "partly followed", f.partial, "these attempts had too many combinations to follow all, so some may have come further")
 	r.add(true, "matched", f.matched, "first events that began at least one match")
@@ -132,6 +133,6 @@ func (f *funnel) addComponent(r *funnelRows, index int) {
 		r.add(!c.own && waits, "lost to conjunct", f.lost[c.index], m.Conjuncts[c.index].Text)
 	}
 	r.add(waits && m.Strategy >= PartitionContiguity, "lost to contiguity", counts.contiguity, m.Strategy.String())
-	r.add(waits && m.Within > 0, "lost to window", counts.window, "WITHIN "+durationText(m.Within))
+	r.add(waits && m.Within > 0, "lost to window", counts.window, "WITHIN "+words.Duration(m.Within))
 	r.add(true, "reached", counts.reached, "")
 }

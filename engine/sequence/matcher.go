@@ -3,6 +3,7 @@ package sequence
 import (
 	"fmt"
 
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/storage/column"
@@ -213,7 +214,7 @@ func (m *matcher) overBudget() error {
 		advice = "add WITHIN, so that attempts expire"
 	}
 	return fmt.Errorf("%w: %s in %s take more than %d bytes; %s", machine.ErrBudget,
-		counted(m.stats.Attempts, "open attempt"), counted(int64(m.partitions.count), "partition"), m.env.Budget, advice)
+		words.Counted(m.stats.Attempts, "open attempt"), words.Counted(int64(m.partitions.count), "partition"), m.env.Budget, advice)
 }
 
 // proceed counts one unit of work in a loop, and reports whether to go on.

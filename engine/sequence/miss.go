@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -69,7 +69,7 @@ func (r *miss) answer(int64) machine.Answer {
 	switch {
 	case s.matched:
 		verdict.Outcome = "matched"
-		verdict.Explanation = fmt.Sprintf("_seq %d began a match, decided at %s.", r.seq, timeText(s.matchTime))
+		verdict.Explanation = fmt.Sprintf("_seq %d began a match, decided at %s.", r.seq, words.Time(s.matchTime))
 	case s.open:
 		verdict.Outcome = "still open"
 		ending = r.waitingRows(s)
@@ -104,7 +104,7 @@ func (r *miss) pathRows(s *story) []machine.MissRow {
 		}
 		text := fmt.Sprintf("%s is _seq %s.", r.m.name(step.component), seqs[0])
 		if step.run {
-			text = fmt.Sprintf("The run %s has %s: _seq %s.", r.m.name(step.component), counted(int64(count), "event"), strings.Join(seqs, ", "))
+			text = fmt.Sprintf("The run %s has %s: _seq %s.", r.m.name(step.component), words.Counted(int64(count), "event"), strings.Join(seqs, ", "))
 		}
 		rows = append(rows, r.row(step.component, "bound", path[0].at, text))
 		path = path[count:]
@@ -116,13 +116,13 @@ func (r *miss) waitingRows(s *story) []machine.MissRow {
 	if s.deadline != nil {
 		n := r.m.trailing[len(r.m.trailing)-1]
 		text := fmt.Sprintf("It will be decided once the clock passes the deadline, %s, unless %s comes by then. The clock is at %s.",
-			timeText(*s.deadline), r.m.name(n.component), timeText(r.m.clock))
+			words.Time(*s.deadline), r.m.name(n.component), words.Time(r.m.clock))
 		return []machine.MissRow{r.row(n.component, "waiting", column.StartOf(*s.deadline), text)}
 	}
 	until, limit := column.Never, "Without WITHIN it waits for ever."
 	if r.m.Within > 0 {
 		until = s.start.Time + r.m.Within
-		limit = fmt.Sprintf("Its window ends at %s, and the clock is at %s.", timeText(until), timeText(r.m.clock))
+		limit = fmt.Sprintf("Its window ends at %s, and the clock is at %s.", words.Time(until), words.Time(r.m.clock))
 	}
 	text := "It can still match with other events. " + limit
 	if s.cause.kind < negationFound {
@@ -138,7 +138,7 @@ func (r *miss) need(s *story) string {
 	case step.index > s.best.step:
 		return "an event for " + name
 	case s.best.events < step.min:
-		return fmt.Sprintf("%s for the run %s", counted(int64(step.min-s.best.events), "more event"), name)
+		return fmt.Sprintf("%s for the run %s", words.Counted(int64(step.min-s.best.events), "more event"), name)
 	default:
 		return "another event for the run " + name
 	}
@@ -152,7 +152,7 @@ func (r *miss) obstacleRows(s *story, obstacles ...obstacle) []machine.MissRow {
 		switch o.kind {
 		case windowClosed:
 			rows = append(rows, r.row(awaited, "expired", o.at, fmt.Sprintf("It still needed %s when its window of %s (WITHIN) ended, at %s.",
-				r.need(s), durationText(r.m.Within), timeText(o.at.Time))))
+				r.need(s), words.Duration(r.m.Within), words.Time(o.at.Time))))
 		case contiguityBroken:
 			rows = append(rows, r.row(awaited, "interrupted", o.at, fmt.Sprintf("It needed %s, but _seq %d came next, and %s does not let it pass over that.",
 				r.need(s), o.at.Seq, r.m.Strategy)))
@@ -163,11 +163,11 @@ func (r *miss) obstacleRows(s *story, obstacles ...obstacle) []machine.MissRow {
 		case matchSuppressed:
 			return append(rows, machine.MissRow{Step: "SUPPRESS", Outcome: "dropped", At: o.at, Explanation: fmt.Sprintf(
 				"It was complete, but SUPPRESS FOR %s dropped it: its partition had a match at %s, ending with _seq %d.",
-				durationText(r.m.Suppress), timeText(o.at.Time), o.at.Seq)})
+				words.Duration(r.m.Suppress), words.Time(o.at.Time), o.at.Seq)})
 		case matchSkipped:
 			return append(rows, machine.MissRow{Step: "AFTER MATCH SKIP", Outcome: "dropped", At: o.at, Explanation: fmt.Sprintf(
 				"AFTER MATCH SKIP PAST LAST EVENT dropped it: it does not begin after _seq %d, the last event of its partition's match at %s.",
-				o.at.Seq, timeText(o.at.Time))})
+				o.at.Seq, words.Time(o.at.Time))})
 		}
 	}
 	return rows
@@ -184,7 +184,7 @@ func (r *miss) refusalText(s *story, o obstacle) string {
 	}
 	text := fmt.Sprintf("_seq %d cannot %s, because %s is not true.", o.at.Seq, role, conjunct)
 	if s.refusals > 1 {
-		text += fmt.Sprintf(" Conjuncts turned away %s too.", counted(s.refusals-1, "other event"))
+		text += fmt.Sprintf(" Conjuncts turned away %s too.", words.Counted(s.refusals-1, "other event"))
 	}
 	return text
 }
@@ -193,15 +193,11 @@ func (r *miss) negationText(o obstacle) string {
 	var place string
 	switch n := r.m.negationOf(o.component); n.before {
 	case 0:
-		place = fmt.Sprintf("before %s, within %s of the last event", r.m.name(r.m.steps[0].component), durationText(r.m.Within))
+		place = fmt.Sprintf("before %s, within %s of the last event", r.m.name(r.m.steps[0].component), words.Duration(r.m.Within))
 	case len(r.m.steps):
 		place = fmt.Sprintf("after %s, by the deadline", r.m.name(r.m.last().component))
 	default:
 		place = fmt.Sprintf("between %s and %s", r.m.name(r.m.steps[n.before-1].component), r.m.name(r.m.steps[n.before].component))
 	}
 	return fmt.Sprintf("_seq %d counts as the negated %s, and no such event may come %s.", o.at.Seq, r.m.name(o.component), place)
-}
-
-func timeText(micros int64) string {
-	return time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999")
 }

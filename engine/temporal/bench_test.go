@@ -113,11 +113,16 @@ func heapInUse() int64 {
 func BenchmarkMillionKeys(b *testing.B) {
 	const keys = 1_000_000
 	now := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
-	for _, name := range []string{"ON_LAST", "ALWAYS", "NEVER", "AT_LEAST_ONCE", "AT_LEAST_TIMES", "AT_LEAST_PERCENT"} {
+	for _, name := range []string{"ON_LAST", "ALWAYS", "NEVER", "AT_LEAST_ONCE", "AT_LEAST_TIMES", "AT_LEAST_PERCENT", "COUNT_DURING"} {
+		when := part(name, 0, 3, minute)
+		if name == "COUNT_DURING" {
+			when = rolling(name, minute)
+			when.Call.P.Call.P.Bound = 0
+		}
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				before := heapInUse()
-				m := programOf(&temporaltest.Query{When: part(name, 0, 3, minute), Expire: day}).New(discard())
+				m := programOf(&temporaltest.Query{When: when, Expire: day}).New(discard())
 				for i := range int64(keys) {
 					values := []column.Value{column.TimeValue(now + i), column.TextValue(fmt.Sprintf("device-%07d", i)), column.FloatValue(21.5)}
 					require.NoError(b, m.Push(&column.Event{Position: column.Position{Time: now + i, Seq: uint64(i + 1)}, Values: values}))

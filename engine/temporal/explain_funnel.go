@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -86,7 +87,7 @@ func (f *funnel) Answer() (machine.Answer, error) {
 	}
 	add(source, "keys", f.keysSeen, "")
 	if f.program.ExpireAfter > 0 {
-		add(source, "keys forgotten", f.expiries, "EXPIRE AFTER "+durationText(f.program.ExpireAfter))
+		add(source, "keys forgotten", f.expiries, "EXPIRE AFTER "+words.Duration(f.program.ExpireAfter))
 	}
 	for _, step := range f.steps {
 		if step.Op == Part {
@@ -95,7 +96,7 @@ func (f *funnel) Answer() (machine.Answer, error) {
 		add(step.Text, "turned true", step.turned, "")
 	}
 	if f.program.Suppress > 0 {
-		add("result", "lost to SUPPRESS", f.outcomes[suppressed], "SUPPRESS FOR "+durationText(f.program.Suppress))
+		add("result", "lost to SUPPRESS", f.outcomes[suppressed], "SUPPRESS FOR "+words.Duration(f.program.Suppress))
 	}
 	add("result", "matches", f.outcomes[matched], "")
 	return machine.Answer{Funnel: rows}, nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -78,7 +79,7 @@ func (x *miss) judge(k *key, now int64, result outcome) {
 		x.verdict(verdictMatched, "The condition turned true at this event.")
 	case suppressed:
 		x.verdict(verdictNoMatch, fmt.Sprintf("The condition turned true at this event, but SUPPRESS drops the key's matches "+
-			"from its last one at %s until %s.", timeText(k.more.quietUntil-x.program.Suppress), timeText(k.more.quietUntil)))
+			"from its last one at %s until %s.", words.Time(k.more.quietUntil-x.program.Suppress), words.Time(k.more.quietUntil)))
 	case stillTrue:
 		x.verdict(verdictNoMatch, "The condition was true already. Only turning true is a match, so it must first turn false.")
 	case isFalse:
@@ -91,7 +92,7 @@ func (x *miss) judge(k *key, now int64, result outcome) {
 func (x *miss) follow(now int64, atEnd bool, result outcome) {
 	x.askedAt = now
 	if atEnd && result == matched {
-		x.rows[0].Explanation += fmt.Sprintf(" Time alone turned it true at %s, with this event still the key's latest.", timeText(now))
+		x.rows[0].Explanation += fmt.Sprintf(" Time alone turned it true at %s, with this event still the key's latest.", words.Time(now))
 	}
 	if !atEnd || result == matched {
 		x.waiting = nil
@@ -180,7 +181,7 @@ func (x *miss) Answer() (machine.Answer, error) {
 	}
 	if due := x.pendingMatch(); due != column.Never {
 		x.rows[0].Outcome = verdictOpen
-		x.rows[0].Explanation += fmt.Sprintf(" If the key has no further event, it turns true once the clock passes %s.", timeText(due))
+		x.rows[0].Explanation += fmt.Sprintf(" If the key has no further event, it turns true once the clock passes %s.", words.Time(due))
 	}
 	return machine.Answer{Miss: x.rows}, x.frame.Err
 }

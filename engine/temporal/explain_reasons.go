@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strconv"
-	"time"
 	"unsafe"
 
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -119,7 +118,7 @@ func (d *diary) reason(part *node, at column.Position, holds bool) (string, colu
 }
 
 func (e *evidence) period() string {
-	return fmt.Sprintf("the %s up to %s", durationText(e.Period), timeText(e.at.Time))
+	return fmt.Sprintf("the %s up to %s", words.Duration(e.Period), words.Time(e.at.Time))
 }
 
 func (e *evidence) onLast(holds bool) (string, column.Position) {
@@ -144,7 +143,7 @@ func (e *evidence) always(holds bool) (string, column.Position) {
 	}
 	if e.before == nil {
 		return fmt.Sprintf("The key's history is too short: it has no event at or before %s, to cover %s.",
-			timeText(e.at.Time-e.Period), e.period()), nowhere
+			words.Time(e.at.Time-e.Period), e.period()), nowhere
 	}
 	return fmt.Sprintf("The event with _seq %d does not satisfy it, and was still the latest at the start of %s.",
 		e.before.seq, e.period()), e.before.event()
@@ -186,38 +185,16 @@ func (e *evidence) counted(holds bool, streamStart int64) (string, column.Positi
 	case e.Kind == functions.AtLeastTimes:
 		return fmt.Sprintf("%s, and it needs %d.", found, e.Times), latest
 	case e.Kind == functions.Never && count == 0 && !holds:
-		return fmt.Sprintf("%s, but the stream only begins at %s, which does not prove it.", found, timeText(streamStart)), nowhere
+		return fmt.Sprintf("%s, but the stream only begins at %s, which does not prove it.", found, words.Time(streamStart)), nowhere
 	default:
 		return found + ".", latest
 	}
 }
 
-func timeText(micros int64) string {
-	return time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999")
-}
-
 // momentText names the end of an instant by its time, and any other moment as that before an event.
 func momentText(at column.Position) string {
 	if at == column.EndOf(at.Time) {
-		return "at " + timeText(at.Time)
+		return "at " + words.Time(at.Time)
 	}
-	return "just before the event at " + timeText(at.Time)
-}
-
-// durationText writes a duration in the largest unit that divides it.
-func durationText(micros int64) string {
-	count, name := micros, "microsecond"
-	for _, unit := range []struct {
-		factor int64
-		name   string
-	}{{1000, "millisecond"}, {1000, "second"}, {60, "minute"}, {60, "hour"}, {24, "day"}} {
-		if count%unit.factor != 0 {
-			break
-		}
-		count, name = count/unit.factor, unit.name
-	}
-	if count != 1 {
-		name += "s"
-	}
-	return strconv.FormatInt(count, 10) + " " + name
+	return "just before the event at " + words.Time(at.Time)
 }
