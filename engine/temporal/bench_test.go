@@ -122,7 +122,7 @@ func BenchmarkMillionKeys(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				before := heapInUse()
-				m := programOf(&temporaltest.Query{When: when, Expire: day}).New(discard())
+				m := programOf(&temporaltest.Query{When: when, Expire: day, Suppress: day}).New(discard())
 				for i := range int64(keys) {
 					values := []column.Value{column.TimeValue(now + i), column.TextValue(fmt.Sprintf("device-%07d", i)), column.FloatValue(21.5)}
 					require.NoError(b, m.Push(&column.Event{Position: column.Position{Time: now + i, Seq: uint64(i + 1)}, Values: values}))

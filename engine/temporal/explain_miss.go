@@ -79,7 +79,7 @@ func (x *miss) judge(k *key, now int64, result outcome) {
 		x.verdict(verdictMatched, "The condition turned true at this event.")
 	case suppressed:
 		x.verdict(verdictNoMatch, fmt.Sprintf("The condition turned true at this event, but SUPPRESS drops the key's matches "+
-			"from its last one at %s until %s.", words.Time(k.more.quietUntil-x.program.Suppress), words.Time(k.more.quietUntil)))
+			"from its last one at %s until %s.", words.Time(k.quietUntil-x.program.Suppress), words.Time(k.quietUntil)))
 	case stillTrue:
 		x.verdict(verdictNoMatch, "The condition was true already. Only turning true is a match, so it must first turn false.")
 	case isFalse:

@@ -17,6 +17,8 @@ type key struct {
 	latest []byte
 	first  functions.Track
 	more   *extras
+	// quietUntil is when SUPPRESS ends.
+	quietUntil int64
 	// timer is one more than the key's place among the timers, and 0 if it has none.
 	timer int32
 	// holds is the condition's truth when it was last asked.
@@ -27,8 +29,6 @@ type extras struct {
 	// tracks are those of the parts after the first.
 	tracks  []functions.Track
 	windows windows
-	// quietUntil is when SUPPRESS ends.
-	quietUntil int64
 }
 
 // entrySize is about what a key takes in a KeyMap and a queue of timers.

@@ -107,12 +107,11 @@ func (m *matcher) keyOf(now int64) *key {
 }
 
 func (m *matcher) newKey() *key {
-	k := &key{}
-	if p := m.program; len(m.parts) > 1 || len(p.Calls) > 0 || p.Suppress > 0 {
+	k := &key{quietUntil: column.Beginning}
+	if p := m.program; len(m.parts) > 1 || len(p.Calls) > 0 {
 		k.more = &extras{
-			tracks:     make([]functions.Track, len(m.parts)-1),
-			windows:    newWindows(p.Calls, m.streamStart),
-			quietUntil: column.Beginning,
+			tracks:  make([]functions.Track, len(m.parts)-1),
+			windows: newWindows(p.Calls, m.streamStart),
 		}
 	}
 	for i, part := range m.parts {
@@ -191,10 +190,10 @@ func (m *matcher) turn(k *key, holds bool, now int64) outcome {
 		return stillTrue
 	case m.program.Suppress == 0:
 		return matched
-	case now < k.more.quietUntil:
+	case now < k.quietUntil:
 		return suppressed
 	default:
-		k.more.quietUntil = now + m.program.Suppress
+		k.quietUntil = now + m.program.Suppress
 		return matched
 	}
 }

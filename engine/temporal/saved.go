@@ -56,7 +56,9 @@ func (m *matcher) Save(e *column.Encoder) {
 		}
 		if k.more != nil {
 			k.more.windows.save(e)
-			e.Int(k.more.quietUntil)
+		}
+		if k.more != nil || m.program.Suppress > 0 {
+			e.Int(k.quietUntil)
 		}
 	}
 }
@@ -75,7 +77,9 @@ func (m *matcher) Load(d *column.Decoder) error {
 		}
 		if k.more != nil {
 			k.more.windows.load(m.program.Calls, d)
-			k.more.quietUntil = d.Int()
+		}
+		if k.more != nil || m.program.Suppress > 0 {
+			k.quietUntil = d.Int()
 		}
 		m.admit(id, k)
 	}
