@@ -165,7 +165,7 @@ func (c *cluster) firstRecord(ctx context.Context, t *topic, partition int32, fr
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	asked := kmsg.NewFetchRequestTopicPartition()
-	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = partition, from, 1<<20
+	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = partition, from, 64<<10
 	request := kmsg.NewPtrFetchRequest()
 	request.IsolationLevel = readCommitted
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: t.name, TopicID: t.id, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}

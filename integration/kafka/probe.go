@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,6 +16,8 @@ import (
 
 // A source asks for its end offsets right after its own commits, and otherwise this often.
 const (
+	// closestProbes spares the brokers under a steady flow.
+	closestProbes = 5 * time.Millisecond
 	// busyProbe is for when others commit, whose events wait for this source's word.
 	busyProbe = 10 * time.Millisecond
 	// wallProbe is for streams whose clocks follow the wall clock.
@@ -50,6 +53,8 @@ type prober struct {
 type gap struct {
 	from, to int64
 	checked  time.Time
+	// trouble is the error of the last search.
+	trouble error
 }
 
 func newProber(j *sourceJob, c *cluster) *prober {
@@ -69,7 +74,7 @@ func (p *prober) hurry() {
 
 func (p *prober) run(ctx context.Context) error {
 	for {
-		seq := p.engine.Log.Seq()
+		began, seq := time.Now(), p.engine.Log.Seq()
 		learnt, err := p.ask(ctx)
 		if err != nil {
 			return err
@@ -83,6 +88,7 @@ func (p *prober) run(ctx context.Context) error {
 			sleep(ctx, idleProbe)
 		} else {
 			p.wait(ctx, seq)
+			time.Sleep(closestProbes - time.Since(began))
 		}
 	}
 }
@@ -122,13 +128,14 @@ func (p *prober) ask(ctx context.Context) (*probe, error) {
 	learnt.partitions = t.partitions(p.settings.shard)
 	learnt.ends, learnt.trouble = p.cluster.offsets(ctx, t.name, learnt.partitions, logEnd)
 	if !p.source.Paused {
-		p.closeGaps(ctx, t, learnt.ends)
+		learnt.trouble = cmp.Or(learnt.trouble, p.closeGaps(ctx, t, learnt.ends))
 	}
 	return learnt, ctx.Err()
 }
 
 // closeGaps lowers each end offset that follows a gap, which no record would ever take the position past.
-func (p *prober) closeGaps(ctx context.Context, t *topic, ends map[int32]int64) {
+// Its error tells why a partition stands still: the consumer itself retries in silence.
+func (p *prober) closeGaps(ctx context.Context, t *topic, ends map[int32]int64) (trouble error) {
 	next, now := p.health.nextOffsets(), time.Now()
 	for partition, end := range ends {
 		g, known := p.gaps[partition]
@@ -136,13 +143,17 @@ func (p *prober) closeGaps(ctx context.Context, t *topic, ends map[int32]int64) 
 		case !known || g.from != at || end <= at:
 			g = gap{from: at, to: at, checked: now}
 		case end > g.to && now.Sub(g.checked) > gapProbe:
-			g.to, _ = p.cluster.firstRecord(ctx, t, partition, g.to) // after an error the gap is as it was
+			g.to, g.trouble = p.cluster.firstRecord(ctx, t, partition, g.to)
 			g.checked = now
 		}
 		if p.gaps[partition] = g; end <= g.to {
 			ends[partition] = min(end, g.from)
 		}
+		if g.trouble != nil {
+			trouble = &fetchError{topic: t.name, partition: partition, cause: g.trouble}
+		}
 	}
+	return trouble
 }
 
 // maxPending is how many marks wait for a partition. They are thinned out beyond that.

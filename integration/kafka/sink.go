@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -32,6 +32,8 @@ const (
 	// defaultBatchBytes is Kafka's default for max.message.bytes, for a topic that does not tell.
 	defaultBatchBytes = 1_048_588
 	mostBatchBytes    = 64 << 20
+	// batchOverhead covers the headers of a batch and of its one record.
+	batchOverhead = 128
 )
 
 // sinkJob sends a pattern's matches.
@@ -150,34 +152,38 @@ func (j *sinkJob) sendAll(ctx, lingering context.Context, c *cluster) error {
 
 // send commits some rows, more that are ready, and the cursor in one transaction.
 func (j *sinkJob) send(ctx context.Context, c *cluster, encoder *matchEncoder, matches live.Subscription, rows []live.Row) error {
-	var records []*kgo.Record
-	var last uint64
-	for size := 0; len(rows) > 0; {
-		for i := range rows {
-			record, err := encoder.record(&rows[i])
-			if err != nil {
-				return fatal{err}
-			}
-			records, size, last = append(records, record), size+len(record.Key)+len(record.Value), rows[i].ID
-		}
-		if size >= transactionBytes {
-			break
-		}
-		var err error
-		if rows, err = matches.Ready(readRows); err != nil {
-			return err
-		}
+	records, last, obstacle := j.gather(encoder, matches, rows)
+	if len(records) == 0 {
+		return obstacle
 	}
 	progress := j.progressRecord(j.state.Identity, encode(cursor{Database: j.sink.Database, Sink: j.sink.Name, MatchID: last}))
-	err := c.transact(ctx, append(records, progress))
-	if errors.Is(err, kerr.MessageTooLarge) {
-		return fatalf("a match with a match_id from %d to %d is too large for the topic; raise its max.message.bytes, then RESUME: %w",
-			j.state.Sent+1, last, err)
-	} else if err != nil {
+	if err := c.transact(ctx, append(records, progress)); err != nil {
 		return err
 	}
 	j.state.Sent, j.state.Offset = last, progress.Offset
-	return j.save(false)
+	return cmp.Or(j.save(false), obstacle)
+}
+
+// gather returns the records of one transaction and their last match_id. With an error, they are those before its cause.
+func (j *sinkJob) gather(encoder *matchEncoder, matches live.Subscription, rows []live.Row) (records []*kgo.Record, last uint64, err error) {
+	for total := 0; len(rows) > 0 && err == nil; rows, err = matches.Ready(readRows) {
+		for i := range rows {
+			record, err := encoder.record(&rows[i])
+			if err != nil {
+				return records, last, fatal{err}
+			}
+			size := len(record.Key) + len(record.Value)
+			if size+batchOverhead > int(j.batchBytes.Load()) {
+				return records, last, fatalf("match_id %d is too large for the topic %s, at %d bytes; raise its max.message.bytes, then RESUME",
+					rows[i].ID, j.settings.topic, size)
+			}
+			records, total, last = append(records, record), total+size, rows[i].ID
+		}
+		if total >= transactionBytes {
+			break
+		}
+	}
+	return records, last, err
 }
 
 // inDoubt marks the error of a commit, which may have happened all the same.

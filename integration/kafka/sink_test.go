@@ -2,6 +2,7 @@ package kafka_test
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -131,8 +132,11 @@ func TestSinkSendsOnceThroughErrors(t *testing.T) {
 
 // loseCommitAnswer lets the next commit happen, but tells its producer that the outcome is unknown.
 func (b *broker) loseCommitAnswer(afterCommit func()) {
+	var taken atomic.Bool
 	b.fake.ControlKey(int16(kmsg.EndTxn), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		b.fake.DropControl()
+		if taken.Swap(true) {
+			return nil, nil, false
+		}
 		again := *request.(*kmsg.EndTxnRequest)
 		response := request.ResponseKind().(*kmsg.EndTxnResponse)
 		b.fake.SleepControl(func() {
@@ -180,7 +184,8 @@ func TestSinkStopsAtAMatchThatIsTooLarge(t *testing.T) {
 	c.Exec("INSERT INTO events VALUES (1, 1, NULL), (2, 2, REPEAT('x', 1500000)), (3, 3, NULL)")
 	c.Exec("CREATE SINK alerts FROM p INTO" + out.kafka("start = 'earliest'"))
 	await(t, c, "SHOW SINKS", "state", "failed")
-	require.Contains(t, cell(c, "SHOW SINKS", "last_error"), "max.message.bytes")
+	require.Contains(t, cell(c, "SHOW SINKS", "last_error"), "match_id 2 is too large")
+	require.Equal(t, []string{"1"}, fieldsOf(t, out.consume(), "k"))
 	_, err := out.admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: new("2000000")}}, out.name)
 	require.NoError(t, err)
 	eventually(t, func(collect *assert.CollectT) { // a real broker takes a moment to follow

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -25,6 +26,8 @@ type sourceJob struct {
 	state    sourceState
 	// ends are the latest known end offsets.
 	ends map[int32]int64
+	// fetchFailed is when a session last ended at a fetch, which a probe that succeeds does not disprove.
+	fetchFailed time.Time
 }
 
 func (j *sourceJob) load() (err error) {
@@ -85,6 +88,7 @@ func (j *sourceJob) commitAll(ctx context.Context, c *cluster, p *prober, r *rea
 		var d *delivery
 		select {
 		case d = <-r.deliveries:
+			j.fetchFailed = time.Time{}
 			j.account(d)
 		case learnt := <-p.probes:
 			j.learn(learnt)
@@ -122,7 +126,7 @@ func (j *sourceJob) learn(learnt *probe) {
 	maps.Copy(j.ends, learnt.ends)
 	if learnt.trouble != nil {
 		j.note(connector.Retrying, learnt.trouble)
-	} else {
+	} else if time.Since(j.fetchFailed) > longestPause+gapProbe {
 		j.healthy()
 	}
 }
@@ -177,6 +181,7 @@ func (j *sourceJob) explain(ctx context.Context, c *cluster, cause error) error 
 	if !ok {
 		return cause
 	}
+	j.fetchFailed = time.Now()
 	cut, wasCut := errors.AsType[*kgo.ErrDataLoss](cause)
 	if _, tooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](cause); tooLarge {
 		return fatal{cause}

@@ -82,7 +82,8 @@ func TestUnreadPartitionHoldsTheClock(t *testing.T) {
 	server, c := startFeed(t, in)
 	await(t, c, "SHOW SOURCES", "lag records", "1 | 3")
 	require.Empty(t, c.Lines("SELECT k FROM p"))
-	require.Empty(t, c.Lines("BACKTEST p FROM '1970-01-01 00:01:41'"))
+	await(t, c, "SHOW SOURCES", "state", "retrying")
+	require.Contains(t, cell(c, "SHOW SOURCES", "last_error"), "REPLICA_NOT_AVAILABLE")
 
 	server.Restart()
 	c = server.Connect()
@@ -128,7 +129,7 @@ func TestNewPartitionIsReadBeforeTheClockMoves(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, grown.Error())
 		eventually(t, func(collect *assert.CollectT) {
-			in.client.PurgeTopicsFromClient(in.name)
+			in.connect()
 			require.NoError(collect, in.client.ProduceSync(t.Context(), in.records(int32(added), event(100*added+5, "a", added))...).FirstErr())
 		})
 		in.produce(0, event(100*added, "q", added), event(100*added+50, "x", 0))
