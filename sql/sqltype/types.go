@@ -164,6 +164,10 @@ func parse(spelling string) (sql.Type, error) {
 	if collated, ok := t.(sql.TypeWithCollation); ok && collated.Collation() == sql.Collation_Unspecified {
 		return collated.WithNewCollation(sql.Collation_Default)
 	}
+	if decimal, ok := t.(sql.DecimalType); ok {
+		// The form for columns would round whatever it is compared with to its own scale.
+		return types.CreateDecimalType(decimal.Precision(), decimal.Scale())
+	}
 	return t, err
 }
 

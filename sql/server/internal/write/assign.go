@@ -116,7 +116,7 @@ func (a *assignments) withOperands(e ast.Expr, t *Target, fields []string) (ast.
 		} else {
 			continue
 		}
-		e = ast.ReplaceExpr(e, name, ast.InjectedExpr{Expression: operand{read}})
+		e = ast.ReplaceExpr(e, name, ast.InjectedExpr{Expression: operand{read}, Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}})
 	}
 	return e, err
 }
