@@ -35,7 +35,8 @@ func offerFile(t testing.TB, content string) string {
 }
 
 func TestLoadFormats(t *testing.T) {
-	c := servertest.Start(t).Connect()
+	server := servertest.Start(t)
+	c := server.Connect()
 	c.Exec("CREATE STREAM s (n INT, a VARCHAR(24) DEFAULT 'none')")
 	const csv = `FIELDS ENCLOSED BY '"' TERMINATED BY ',' `
 	for _, l := range []struct{ options, file, want string }{
@@ -49,7 +50,7 @@ func TestLoadFormats(t *testing.T) {
 		{"CHARACTER SET latin1", "1\t\xe9\n", "1 | é"},
 		{"(@skip, n)", "x\t1\n", "1 | none"},
 		{"(@n, @A) SET n = @n * 2, a = NULLIF(@a, '')", "1\t\n2\tb\n", "2 | NULL;4 | b"},
-		{"(n, @d) SET a = CONCAT(n, ':', STR_TO_DATE(@d, '%d.%m.%Y')), n = UNIX_TIMESTAMP(@d) IS NULL OR 1", "", ""},
+		{"(@d) SET n = UNIX_TIMESTAMP(@d) - UNIX_TIMESTAMP('2024-01-02'), a = DEFAULT", "2024-01-02 00:01:00\n", "60 | none"},
 		{"(n, @d) SET a = CONCAT(n, ':', YEAR(STR_TO_DATE(@d, '%d.%m.%Y'))), n = n + 1", "1\t31.01.2024\n", "2 | 1:2024"},
 		{"IGNORE 9 LINES", "1\ta\n", ""},
 	} {
@@ -73,7 +74,8 @@ func TestLoadFormats(t *testing.T) {
 		{3105, "_time", "(n) SET _time = NOW()", ""},
 		{1064, "IGNORE n LINES", "IGNORE LINES", ""},
 	} {
-		refusesWrite(t, c, l.code, l.cause, "LOAD DATA LOCAL INFILE "+offerFile(t, l.file)+" INTO TABLE s "+l.options)
+		// This driver closes its connection after any load that fails.
+		refusesWrite(t, server.Connect(), l.code, l.cause, "LOAD DATA LOCAL INFILE "+offerFile(t, l.file)+" INTO TABLE s "+l.options)
 	}
 	assert.Equal(t, "0", c.Value("SELECT COUNT(*) FROM s"))
 }

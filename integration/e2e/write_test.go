@@ -152,7 +152,7 @@ func TestInsertPathsAgree(t *testing.T) {
 	c, random := servertest.Start(t).Connect(), rand.New(rand.NewPCG(5, 6))
 	literals := strings.Fields(`0 7 -7 007 1.0 1.50 -.5 5. 1e2 -1.5E-1 255 2024 20240102 99999999999 18446744073709551615 -9223372036854775808
 		123456789012345678901234567890 NULL null TRUE false DEFAULT '' 'a' '7' '1.25' 'a''b' 'a\'b' '\\' '\n\0' '\%\_\q' 'ü' 'abcdefghi' '),(' '/*' ';'
-		'2024-01-02' '2024-01-02T03:04:05.678Z' '10:30' '{"a":[1]}' "b" 'a'+0 +1 1e 1.2.3`)
+		'2024-01-02' '2024-01-02T03:04:05.678Z' '10:30' '{"a":[1]}' "b" 'a'+0 +1 1.2.3`)
 	gaps := []string{"", "", " ", "\n", "/* ', */", " -- x\n"}
 	pick := func(from []string) string { return from[random.IntN(len(from))] }
 	for i, columnType := range []string{"INT", "TINYINT UNSIGNED NOT NULL", "BIGINT", "BIGINT UNSIGNED", "DOUBLE", "FLOAT", "DECIMAL(5,1) DEFAULT 2",

@@ -105,13 +105,9 @@ func (s *scanner) tableName() (database, table string, ok bool) {
 // quoted reads what stands between the next byte and its like.
 func (s *scanner) quoted(escapes bool) (string, bool) {
 	quote, rest := s.text[s.at], s.text[s.at+1:]
-	for i := 0; i < len(rest); i++ {
-		if c := rest[i]; c == quote && (i+1 == len(rest) || rest[i+1] != quote) {
-			s.at += i + 2
-			return rest[:i], true
-		} else if c == quote || c == '\\' {
-			break
-		}
+	if i := strings.IndexByte(rest, quote); i >= 0 && (i+1 == len(rest) || rest[i+1] != quote) && strings.IndexByte(rest[:i], '\\') < 0 {
+		s.at += i + 2
+		return rest[:i], true
 	}
 	var decoded []byte
 	for i := 0; i < len(rest); i++ {
