@@ -37,7 +37,7 @@ func TestInsertForms(t *testing.T) {
 	c.Exec("INSERT INTO s (id, name) SELECT id + 10, level FROM s WHERE id = 1")
 	c.Exec("INSERT INTO s VALUES (?, ?, ?, ?), (13, ?, 1, ? * 2)", 12, "p", "low", 0.25, nil, 2)
 	assert.Equal(t, []string{
-		"NULL | none | NULL | 2", "1 | a'b | high | 1.50", "2 | none | NULL | 2", "3 | c | NULL | 2", "4 | D | NULL | 3.50", "5 | e | NULL | 2",
+		"NULL | none | NULL | 2", "1 | a'b | high | 1.5", "2 | none | NULL | 2", "3 | c | NULL | 2", "4 | D | NULL | 3.5", "5 | e | NULL | 2",
 		"6 | f | NULL | 2", "7 | none | NULL | 2", "8 | none | NULL | 2", "11 | high | NULL | 2", "12 | p | low | 0.25", "13 | NULL | low | 4",
 	}, c.Lines("SELECT id, name, level, price FROM s ORDER BY id"))
 	assert.Equal(t, "0", c.Value("SELECT COUNT(*) FROM s WHERE price = 1.499 OR price = price * 1.001"))
@@ -93,7 +93,9 @@ func TestWritesInTransactions(t *testing.T) {
 
 	c.Exec("START TRANSACTION READ ONLY")
 	refusesWrite(t, c, 1792, "READ ONLY", "INSERT INTO s VALUES (5)")
-	c.Script("COMMIT;\nSET autocommit = 0;\nINSERT INTO s VALUES (5);\nROLLBACK;\nINSERT INTO s VALUES (5), (6);\n")
+	c.Script("COMMIT;\nSET SESSION TRANSACTION READ ONLY;\n")
+	refusesWrite(t, c, 1792, "READ ONLY", "INSERT INTO s VALUES (5)")
+	c.Script("SET SESSION TRANSACTION READ WRITE;\nSET autocommit = 0;\nINSERT INTO s VALUES (5);\nROLLBACK;\nINSERT INTO s VALUES (5), (6);\n")
 	c.Disconnect()
 	assert.EqualValues(t, 1, other.Exec("INSERT INTO s VALUES (6)"), "the key is free once the disconnect has rolled back")
 	assert.Equal(t, "1,2,4,6,11,12,14", other.Value(ids))
@@ -147,6 +149,14 @@ func TestTimestampsFollowTheWritersZone(t *testing.T) {
 	}, c.Lines("SELECT ts, dt FROM s"))
 }
 
+func TestInsertKeepsFractionsOfShiftedTimes(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	c.Script("CREATE STREAM s (ts DATETIME(6)) TIME ts;\nINSERT INTO s VALUES ('2024-01-01 00:00:00.123456');\n" +
+		"INSERT INTO s SELECT INTERVAL 1 HOUR + ts - INTERVAL 1 microsecond FROM s;\n")
+	assert.Equal(t, []string{"2024-01-01 00:00:01.123456 | 1", "2024-01-01 01:00:01.123455 | 1"},
+		c.Lines("SELECT ts + INTERVAL 1 SECOND, COUNT(*) FROM s GROUP BY ts + INTERVAL 1 SECOND ORDER BY 1"))
+}
+
 // The scanner, the general parser and go-mysql-server's own literals must agree on every row and every error.
 func TestInsertPathsAgree(t *testing.T) {
 	c, random := servertest.Start(t).Connect(), rand.New(rand.NewPCG(5, 6))
@@ -174,7 +184,7 @@ func TestInsertPathsAgree(t *testing.T) {
 			return code
 		}
 		for form := range 3 {
-			c.Exec(fmt.Sprintf("CREATE STREAM s%d_%d (v %s)", i, form, columnType))
+			c.Exec(fmt.Sprintf("CREATE STREAM s%d_%d (v %s) TIME _time", i, form, columnType))
 		}
 		c.Exec("BEGIN")
 		for _, literal := range literals {

@@ -10,7 +10,8 @@ import (
 )
 
 // compareAllDigits keeps go-mysql-server from rounding what is compared with a DECIMAL
-// column to that column's scale, which would make 10.01 > 10.005 false.
+// column to that column's scale, which would make 10.01 > 10.005 false, and from
+// dropping the fraction of a second when it adds an interval.
 func compareAllDigits(ctx *sql.Context, bound sql.Node) (sql.Node, error) {
 	bound, _, err := pushdown.Everywhere(ctx, bound, func(ctx *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
 		return transform.OneNodeExprsWithNode(ctx, n, widenCompared)
@@ -20,6 +21,8 @@ func compareAllDigits(ctx *sql.Context, bound sql.Node) (sql.Node, error) {
 
 func widenCompared(ctx *sql.Context, _ sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	switch e.(type) {
+	case *expression.Arithmetic:
+		return keepFraction(ctx, e)
 	case *expression.Equals, *expression.NullSafeEquals, *expression.Between,
 		*expression.LessThan, *expression.LessThanOrEqual, *expression.GreaterThan, *expression.GreaterThanOrEqual:
 	default:

@@ -34,7 +34,7 @@ func (s *session) refuseChanges(ctx *sql.Context, parsed sqlparser.Statement) er
 	default:
 		return nil
 	}
-	if s.readOnly {
+	if s.isReadOnly(ctx) {
 		return sql.ErrReadOnlyTransaction.New()
 	}
 	for _, name := range written {

@@ -33,7 +33,7 @@ func effect(run func(*sql.Context) error) action {
 // change is an action that changes definitions. As in MySQL, it first commits the open transaction.
 func (s *session) change(run func(*sql.Context) error) action {
 	return effect(func(ctx *sql.Context) error {
-		if s.readOnly {
+		if s.isReadOnly(ctx) {
 			return sql.ErrReadOnlyTransaction.New()
 		}
 		if err := s.commit(ctx); err != nil {

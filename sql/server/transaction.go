@@ -72,6 +72,12 @@ func (s *session) undoStatement() {
 	}
 }
 
+// isReadOnly reports whether START TRANSACTION READ ONLY or SET SESSION TRANSACTION READ ONLY is in force.
+func (s *session) isReadOnly(ctx *sql.Context) bool {
+	setting, _ := ctx.GetSessionVariable(ctx, "transaction_read_only")
+	return s.readOnly || setting == sql.True
+}
+
 func (s *session) commitsEachStatement(ctx *sql.Context) bool {
 	return !s.GetIgnoreAutoCommit() && autocommit(ctx)
 }

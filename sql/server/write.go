@@ -86,7 +86,7 @@ func appendOnly(stream *catalog.Stream, what, advice string) error {
 }
 
 func (s *session) mayChange(ctx *sql.Context, stream *catalog.Stream, privilege sql.PrivilegeType) error {
-	if s.readOnly {
+	if s.isReadOnly(ctx) {
 		return sql.ErrReadOnlyTransaction.New()
 	}
 	return s.server.guard.Require(ctx, privilege, stream.Database, stream.Name)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dolthub/vitess/go/mysql"
-	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/sequentdb/sequent/engine/ingest"
 )
@@ -54,6 +53,8 @@ type records struct {
 	atEOF bool
 	// special marks the bytes at which a field may end or need decoding.
 	special [256]bool
+	// separator is the byte that always ends a field and nothing more, or -1 if the format has none.
+	separator int
 
 	fields []field
 	// line is where the latest record starts, and nextLine where the text after it does.
@@ -86,6 +87,9 @@ func newRecords(in io.Reader, format Format) (*records, error) {
 		}
 	}
 	r.special['\r'] = r.special['\r'] || r.LineEnd == "\n"
+	if r.separator = -1; len(r.FieldEnd) == 1 && r.Quote == "" && !strings.Contains(r.LineEnd+"\r", r.FieldEnd) {
+		r.separator = int(r.FieldEnd[0])
+	}
 	return r, r.skipLines()
 }
 
@@ -166,8 +170,12 @@ func (r *records) record(at int) (end int, plain bool, err error) {
 	r.fields, plain = r.fields[:0], true
 	for len(r.fields) < maxFields {
 		start := at
-		for at < len(data) && !special[data[at]] {
+		for uint(at) < uint(len(data)) && !special[data[at]] {
 			at++
+		}
+		if at < len(data) && int(data[at]) == r.separator {
+			r.fields, at = append(r.fields, field{text: data[start:at]}), at+1
+			continue
 		}
 		f := field{text: data[start:at]}
 		size, last := r.terminator(at)
@@ -233,8 +241,8 @@ func (r *records) decode(at int) (field, int, error) {
 		switch {
 		case more && (isQuote && data[at+1] == c || r.Escape != "" && c == r.Escape[0]):
 			meant := data[at+1]
-			if special := sqltypes.SQLDecodeMap[meant]; !isQuote && special != sqltypes.DontEscape {
-				meant = special
+			if !isQuote {
+				meant = unescape(meant)
 			}
 			decoded = append(append(decoded, data[copied:at]...), meant)
 			at++

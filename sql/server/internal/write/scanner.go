@@ -120,15 +120,19 @@ func (s *scanner) quoted(escapes bool) (string, bool) {
 			return string(decoded), true
 		case c == '\\' && escapes && more:
 			i++
-			if c = rest[i]; c == '%' || c == '_' {
-				decoded = append(decoded, '\\') // These keep their backslash, for LIKE.
-			} else if special := sqltypes.SQLDecodeMap[c]; special != sqltypes.DontEscape {
-				c = special
-			}
+			c = unescape(rest[i])
 		}
 		decoded = append(decoded, c)
 	}
 	return "", false
+}
+
+// unescape returns what a byte stands for behind a backslash.
+func unescape(c byte) byte {
+	if special := sqltypes.SQLDecodeMap[c]; special != sqltypes.DontEscape {
+		return special
+	}
+	return c
 }
 
 // number reads a numeric literal with its sign.
