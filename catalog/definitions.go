@@ -103,13 +103,6 @@ type View struct {
 	SQLMode string `json:"sqlMode,omitempty"`
 }
 
-// Table is an ordinary table, for reference data.
-type Table struct {
-	Object
-	Columns    []Column `json:"columns"`
-	PrimaryKey []int    `json:"primaryKey,omitempty"`
-}
-
 // Source reads a Kafka topic into streams. While it exists it holds their patterns' clocks.
 type Source struct {
 	Object

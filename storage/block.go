@@ -224,7 +224,7 @@ func (s *Store) chunk(c *content, index int, times *chunk.Chunk) (*chunk.Chunk, 
 	if c.inline[index] != "" {
 		err = parse([]byte(c.inline[index]))
 	} else {
-		err = s.read(c.chunkKey(index), parse)
+		err = s.read(nil, c.chunkKey(index), parse)
 	}
 	if err == nil && parsed.HasText() != (index >= firstColumnChunk && c.columns[index-firstColumnChunk].Kind.HasText()) {
 		err = column.ErrCorrupt

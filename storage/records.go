@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"math"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -86,7 +87,11 @@ func (s span) isEmpty() bool { return bytes.Compare(s.from, s.to) >= 0 }
 
 // Get returns a copy of a record's value.
 func (s *Store) Get(key Key) (value []byte, found bool, err error) {
-	err = s.read(key.encode(), func(lent []byte) error {
+	return s.get(nil, key)
+}
+
+func (s *Store) get(snapshot *pebble.Snapshot, key Key) (value []byte, found bool, err error) {
+	err = s.read(snapshot, key.encode(), func(lent []byte) error {
 		value = append([]byte{}, lent...)
 		return nil
 	})
@@ -96,10 +101,18 @@ func (s *Store) Get(key Key) (value []byte, found bool, err error) {
 	return value, err == nil, err
 }
 
+// readerOf returns a snapshot, or if that is nil, the database as it is.
+func readerOf(db *pebble.DB, snapshot *pebble.Snapshot) pebble.Reader {
+	if snapshot == nil {
+		return db
+	}
+	return snapshot
+}
+
 // read lends a stored value to f.
-func (s *Store) read(key []byte, f func(value []byte) error) error {
+func (s *Store) read(snapshot *pebble.Snapshot, key []byte, f func(value []byte) error) error {
 	return s.use(func(db *pebble.DB) error {
-		value, closer, err := db.Get(key)
+		value, closer, err := readerOf(db, snapshot).Get(key)
 		if err != nil {
 			return err
 		}
@@ -144,12 +157,15 @@ type RecordCursor struct {
 }
 
 // Records returns a cursor before the first record of a range. It must be closed.
-func (s *Store) Records(r Range) (*RecordCursor, error) {
+func (s *Store) Records(r Range) (*RecordCursor, error) { return s.records(nil, r) }
+
+func (s *Store) records(snapshot *pebble.Snapshot, r Range) (*RecordCursor, error) {
 	c := &RecordCursor{store: s, of: r}
 	keys := r.span()
 	err := s.use(func(db *pebble.DB) (err error) {
-		if c.iterator, err = db.NewIter(&pebble.IterOptions{LowerBound: keys.from, UpperBound: keys.to}); err == nil {
-			s.recordCursors.Store(c, nil)
+		c.iterator, err = readerOf(db, snapshot).NewIter(&pebble.IterOptions{LowerBound: keys.from, UpperBound: keys.to})
+		if err == nil {
+			s.readers.Store(c, c.iterator)
 		}
 		return err
 	})
@@ -212,11 +228,41 @@ func (c *RecordCursor) Value() []byte { return c.value }
 func (c *RecordCursor) Err() error { return c.err }
 
 // Close frees the cursor. Closing it again does nothing.
-func (c *RecordCursor) Close() {
-	_ = c.store.use(func(*pebble.DB) error { // Next has reported any fault.
-		if _, open := c.store.recordCursors.LoadAndDelete(c); !open {
-			return nil
+func (c *RecordCursor) Close() { c.store.closeReader(c) }
+
+// closeReader frees what a cursor or snapshot holds of Pebble, unless that was done.
+func (s *Store) closeReader(reader any) {
+	_ = s.use(func(*pebble.DB) error { // Reads have reported any fault.
+		if held, open := s.readers.LoadAndDelete(reader); open {
+			return held.(io.Closer).Close()
 		}
-		return c.iterator.Close()
+		return nil
 	})
 }
+
+// Snapshot reads the records as they were at one moment. Several goroutines may use it.
+type Snapshot struct {
+	store    *Store
+	snapshot *pebble.Snapshot
+}
+
+// Snapshot returns the present records. It keeps deleted ones on disk until it is closed.
+func (s *Store) Snapshot() (*Snapshot, error) {
+	view := &Snapshot{store: s}
+	return view, s.use(func(db *pebble.DB) error {
+		view.snapshot = db.NewSnapshot()
+		s.readers.Store(view, view.snapshot)
+		return nil
+	})
+}
+
+// Get is Store.Get at the snapshot's moment.
+func (v *Snapshot) Get(key Key) (value []byte, found bool, err error) {
+	return v.store.get(v.snapshot, key)
+}
+
+// Records is Store.Records at the snapshot's moment.
+func (v *Snapshot) Records(r Range) (*RecordCursor, error) { return v.store.records(v.snapshot, r) }
+
+// Close frees the snapshot, which must not be read afterwards.
+func (v *Snapshot) Close() { v.store.closeReader(v) }

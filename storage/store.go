@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -61,9 +62,9 @@ type Store struct {
 	lock    *pebble.Lock
 
 	// Pebble panics when used after Close, so each use holds dbMu for reading.
-	dbMu          sync.RWMutex
-	db            *pebble.DB
-	recordCursors sync.Map // of *RecordCursor
+	dbMu    sync.RWMutex
+	db      *pebble.DB
+	readers sync.Map // from each open RecordCursor and Snapshot to what it holds of Pebble
 
 	// The locks are taken in this order, and before any stream's.
 	compacting sync.Mutex // one merge of blocks or reclaiming of space at a time
@@ -152,8 +153,8 @@ func (s *Store) closePebble() error {
 	defer s.dbMu.Unlock()
 	var err error
 	if s.db != nil {
-		for c := range s.recordCursors.Range {
-			_ = c.(*RecordCursor).iterator.Close() // Its reader gets ErrClosed.
+		for _, held := range s.readers.Range {
+			_ = held.(io.Closer).Close() // Its reader gets ErrClosed.
 		}
 		err, s.db = s.db.Close(), nil
 	}

@@ -237,7 +237,12 @@ func TestRecords(t *testing.T) {
 
 	before, err := s.Records(Range{Space: Matches, Owner: owner})
 	require.NoError(t, err)
+	snapshot, err := s.Snapshot()
+	require.NoError(t, err)
 	mustCommit(t, s, func(w *Write) { w.DropOwner(owner) })
+	_, found, err := snapshot.Get(Key{Matches, owner, []byte("d")})
+	require.NoError(t, err)
+	require.True(t, found, "a snapshot keeps its view")
 	require.Empty(t, names(Range{}, ""))
 	require.True(t, before.Next(), "a cursor keeps its view")
 	for _, kept := range []Key{{Definitions, owner, nil}, {Matches, 7, nil}, {Unique, 0, nil}} {

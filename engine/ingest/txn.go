@@ -45,6 +45,8 @@ type record struct {
 	key     storage.Key
 	value   []byte
 	deleted bool
+	// emptied deletes all records of the key's space and owner.
+	emptied bool
 }
 
 // Begin starts a transaction.
@@ -123,6 +125,11 @@ func (t *Txn) Set(key storage.Key, value []byte) {
 
 // Delete removes a record with the commit.
 func (t *Txn) Delete(key storage.Key) { t.records = append(t.records, record{key: key, deleted: true}) }
+
+// DeleteAll removes an owner's records in one space with the commit.
+func (t *Txn) DeleteAll(space storage.Space, owner uint64) {
+	t.records = append(t.records, record{key: storage.Key{Space: space, Owner: owner}, emptied: true})
+}
 
 // Empty reports whether there is nothing to commit.
 func (t *Txn) Empty() bool { return t.rows == 0 && len(t.records) == 0 && t.report == nil }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -62,9 +63,12 @@ func (c *commit) apply(t *Txn) ([]Lateness, error) {
 		c.write.Set(claim.key(), nil)
 	}
 	for _, r := range t.records {
-		if r.deleted {
+		switch {
+		case r.emptied:
+			c.write.DeleteRange(storage.Range{Space: r.key.Space, Owner: r.key.Owner})
+		case r.deleted:
 			c.write.Delete(r.key)
-		} else {
+		default:
 			c.write.Set(r.key, r.value)
 		}
 	}

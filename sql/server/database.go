@@ -39,7 +39,7 @@ func (d database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table,
 	case *catalog.Pattern:
 		return s.patternTable(definition), true, nil
 	}
-	return nil, false, nil
+	return s.referenceTable(d.Name(), name)
 }
 
 func (d database) GetTableNames(ctx *sql.Context) ([]string, error) {
@@ -69,6 +69,9 @@ func (d database) DropTable(ctx *sql.Context, name string) error {
 	definition := d.server.engine.Catalog().Relation(d.Name(), name)
 	if definition == nil {
 		return sql.ErrTableNotFound.New(name)
+	}
+	if table, ok := definition.(*catalog.Table); ok {
+		return sessionOf(ctx).tables.Drop(ctx, table)
 	}
 	return d.server.drop(definition)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server/internal/access"
+	"github.com/sequentdb/sequent/sql/server/internal/tables"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
@@ -27,6 +28,7 @@ const (
 	codeNoSuchSavepoint   = 1305
 	codeWrongObject       = 1347
 	codeTooManyParameters = 1390
+	codeTableRedefined    = 1412
 	codeTooDeep           = 1436
 	codeTooManyPrepared   = 1461
 	codeWrongArgumentList = 1582
@@ -64,6 +66,9 @@ var causeCodes = []struct {
 	{ingest.ErrTooLarge, mysql.ERTooBigRowSize},
 	{ingest.ErrDeadlock, mysql.ERLockDeadlock},
 	{ingest.ErrLockTimeout, mysql.ERLockWaitTimeout},
+	{tables.ErrDeadlock, mysql.ERLockDeadlock},
+	{tables.ErrLockTimeout, mysql.ERLockWaitTimeout},
+	{tables.ErrRedefined, codeTableRedefined},
 	{ingest.ErrClosed, mysql.ERServerShutdown},
 	{live.ErrCannotResume, mysql.ERWrongArguments},
 	{backtest.ErrNoSuchEvent, mysql.ERWrongArguments},

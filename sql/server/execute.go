@@ -95,6 +95,7 @@ func (s *session) endReads() {
 		rows.stop()
 	}
 	s.statement.reads = reads{}
+	s.tables.EndStatement()
 }
 
 // recovering turns a panic into an error of the statement.
@@ -121,7 +122,7 @@ func (s *session) execute(ctx *sql.Context, text string, parameters []sqltypes.V
 	if err != nil {
 		return syntax.Locate(err, text)
 	}
-	return planned.perform(ctx, out)
+	return s.performAgainOnConflict(ctx, text, planned, out)
 }
 
 // planText checks a statement of either language, and changes nothing.

@@ -43,6 +43,10 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 			s.restoreWarnings()
 		}
 	}
+	if planned, ours, err := s.planRename(ctx, parsed); ours {
+		return planned, err
+	}
+	s.lockReadsIfAsked(parsed)
 	if planned, ours, err := s.planWrite(ctx, parsed, text); ours {
 		return planned, err
 	}

@@ -28,6 +28,7 @@ import (
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/sql/server/internal/access"
+	"github.com/sequentdb/sequent/sql/server/internal/tables"
 	"github.com/sequentdb/sequent/sql/server/internal/wire"
 )
 
@@ -52,6 +53,7 @@ type Server struct {
 	config   Config
 	engine   *engine.Engine
 	sql      *sqle.Engine
+	tables   *tables.Manager
 	guard    *access.Guard
 	log      *slog.Logger
 	listener *wire.Listener
@@ -68,7 +70,7 @@ func Start(listener net.Listener, config Config) (*Server, error) {
 	if err := configureLibraries(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, engine: config.Engine, log: config.Logger}
+	s := &Server{config: config, engine: config.Engine, tables: tables.NewManager(config.Engine), log: config.Logger}
 	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.DefaultMySQLParser}}}
 	s.sql = sqle.New(analyzer.NewBuilder(provider{s}).AddOverrides(overrides).Build(), nil)
 	if err := s.openAccounts(); err != nil {

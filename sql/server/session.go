@@ -9,6 +9,7 @@ import (
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/sql/server/internal/tables"
 	"github.com/sequentdb/sequent/sql/server/internal/wire"
 	"github.com/sequentdb/sequent/sql/server/internal/write"
 )
@@ -24,6 +25,8 @@ type session struct {
 
 	// txn takes all writes. It is empty between transactions.
 	txn *ingest.Txn
+	// tables holds the changes of reference tables until they are committed with txn.
+	tables *tables.Txn
 	transaction
 	// target is that of the latest INSERT into a stream.
 	target *write.Target
@@ -35,7 +38,7 @@ type session struct {
 
 func (s *Server) newSession(c *mysql.Conn, conn *wire.Conn) (*session, error) {
 	base, err := sql.BaseSessionFromConnection(s.alive, c, s.Addr().String())
-	return &session{BaseSession: base, server: s, conn: conn, mysql: c, prepared: map[string]string{}, txn: s.engine.Log.Begin()}, err
+	return &session{BaseSession: base, server: s, conn: conn, mysql: c, prepared: map[string]string{}, txn: s.engine.Log.Begin(), tables: s.tables.Begin()}, err
 }
 
 func sessionOf(ctx *sql.Context) *session { return ctx.Session.(*session) }

@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/sql/server/internal/tables"
 )
 
 // transaction is what a session keeps of its open transaction, besides the writes.
@@ -24,27 +25,32 @@ type transaction struct {
 type savepoint struct {
 	name   string
 	writes ingest.Savepoint
+	tables tables.Savepoint
 }
 
 func (s *session) mark(name string) savepoint {
-	return savepoint{name: name, writes: s.txn.Savepoint()}
+	return savepoint{name: name, writes: s.txn.Savepoint(), tables: s.tables.Savepoint()}
 }
 
-func (s *session) rollbackTo(point savepoint) error { return s.txn.RollbackTo(point.writes) }
+func (s *session) rollbackTo(point savepoint) error {
+	s.tables.RollbackTo(point.tables)
+	return s.txn.RollbackTo(point.writes)
+}
 
 // commit returns once the transaction is durable. It ends the transaction even if it fails.
 func (s *session) commit(ctx *sql.Context) error {
 	defer s.rollback()
-	if s.txn.Empty() {
+	if s.txn.Empty() && s.tables.Empty() {
 		return nil
 	}
-	late, err := s.txn.Commit()
+	late, err := s.tables.Commit(s.txn)
 	s.warnOfLateRows(ctx, late)
 	return err
 }
 
 func (s *session) rollback() {
 	s.txn.Rollback()
+	s.tables.Rollback()
 	s.transaction = transaction{}
 	s.SetTransaction(nil)
 	s.SetIgnoreAutoCommit(false)
@@ -55,10 +61,10 @@ func (s *session) atomically(ctx *sql.Context, run func() error) error {
 	s.statementStart = s.mark("")
 	err := s.recovering(run)
 	switch {
-	case err == nil && s.commitsEachStatement(ctx):
+	case err == nil && (s.commitsEachStatement(ctx) || s.tables.Defines()):
 		return s.commit(ctx)
 	case err == nil:
-	case s.commitsEachStatement(ctx), errors.Is(err, ingest.ErrDeadlock):
+	case s.commitsEachStatement(ctx), errors.Is(err, ingest.ErrDeadlock), errors.Is(sql.UnwrapError(err), tables.ErrDeadlock):
 		s.rollback()
 	default:
 		s.undoStatement()
@@ -93,7 +99,7 @@ func (s *session) reportStatus(ctx *sql.Context) {
 	if autocommit(ctx) {
 		s.mysql.StatusFlags |= mysql.ServerStatusAutocommit
 	}
-	if s.GetIgnoreAutoCommit() || s.GetTransaction() != nil || !s.txn.Empty() {
+	if s.GetIgnoreAutoCommit() || s.GetTransaction() != nil || !s.txn.Empty() || !s.tables.Empty() {
 		s.mysql.StatusFlags |= mysql.ServerInTransaction
 	}
 }
