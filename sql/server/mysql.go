@@ -133,6 +133,9 @@ func (s *session) runMySQL(ctx *sql.Context, bound sql.Node, flags *sql.QueryFla
 		return err
 	}
 	if err := s.spool(ctx, schema, rows, out); err != nil {
+		if isConflict(err) {
+			return err // Closing would end the process, which is to run the statement again.
+		}
 		// Closing commits, even after an error.
 		s.undoStatement()
 		_ = rows.Close(ctx)

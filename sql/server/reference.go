@@ -96,7 +96,7 @@ func (s *session) lockReadsIfAsked(parsed sqlparser.Statement) {
 func (s *session) performAgainOnConflict(ctx *sql.Context, text string, planned action, out *output) error {
 	for {
 		err := planned.perform(ctx, out)
-		if err == nil || !errors.Is(sql.UnwrapError(err), tables.ErrConflict) {
+		if !isConflict(err) {
 			return err
 		}
 		s.undoStatement()
@@ -107,3 +107,5 @@ func (s *session) performAgainOnConflict(ctx *sql.Context, text string, planned 
 		}
 	}
 }
+
+func isConflict(err error) bool { return err != nil && errors.Is(sql.UnwrapError(err), tables.ErrConflict) }

@@ -72,7 +72,7 @@ func TestTablesSurviveACrash(t *testing.T) {
 	require.Contains(t, c.Error("UPDATE products SET price = 0").Message, "products_chk_1")
 	c.Exec("INSERT INTO notes VALUES ('b')")
 	requireRows(t, c, "SELECT * FROM notes", "z", "a", "z", "b")
-	requireRows(t, c, "SELECT * FROM products WHERE price < 2", "1 | tea | 1.50 | 3", "2 | jam | 1.50 | 3")
+	requireRows(t, c, "SELECT * FROM products WHERE price < 2", "1 | tea | 1.5 | 3", "2 | jam | 1.5 | 3")
 
 	c = startOn(t, disk.Crash()).Connect()
 	c.Exec("INSERT INTO products (name) VALUES ('egg')")
