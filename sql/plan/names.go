@@ -67,7 +67,7 @@ func unknownColumn(name syntax.Ident, owner string, candidates []string) *syntax
 	const listed = 12
 	err := name.Errorf("%w %s in %s", ErrUnknownColumn, name.Name, owner)
 	if len(candidates) > 0 && len(candidates) <= listed {
-		err.Hintf("the columns are %s", strings.Join(candidates, ", "))
+		err = err.Hintf("the columns are %s", strings.Join(candidates, ", "))
 	}
 	return err.Suggest(name.Name, candidates)
 }

@@ -70,7 +70,7 @@ func (d streamDefiner) addColumn(def syntax.ColumnDef) error {
 	if err != nil {
 		failure := first.Errorf("bad definition of column %s: %w", name, err)
 		if !slices.ContainsFunc(commonTypes, first.Is) {
-			failure.Suggest(first.Text, commonTypes)
+			failure = failure.Suggest(first.Text, commonTypes)
 		}
 		return failure
 	}
@@ -101,7 +101,7 @@ func (d streamDefiner) addConstraint(constraint *syntax.Fragment) error {
 	if err != nil {
 		failure := constraint.Errorf("bad constraint: %w", err)
 		if len(constraint.Parts) > 1 && !strings.Contains(constraint.String(), ",") {
-			failure.Hintf("a column called %s needs backquotes", constraint.Parts[0])
+			failure = failure.Hintf("a column called %s needs backquotes", constraint.Parts[0])
 		}
 		return failure
 	}

@@ -147,17 +147,17 @@ func (t *translation) syntaxError(cause error, text string, leaves []leaf) error
 	switch {
 	case !isToken:
 	case word.Is("="):
-		err.Hintf("equality is written with one =")
+		err = err.Hintf("equality is written with one =")
 	case slices.ContainsFunc([]string{"ORDER", "GROUP", "HAVING", "JOIN", "UNION"}, word.Is):
-		err.Hintf("put the query in FROM: SELECT ... FROM (EVENT ...) AS m %s ...", strings.ToUpper(word.Text))
+		err = err.Hintf("put the query in FROM: SELECT ... FROM (EVENT ...) AS m %s ...", strings.ToUpper(word.Text))
 	case word.Is("THEN"):
-		err.Hintf("did you mean AND THEN?")
+		err = err.Hintf("did you mean AND THEN?")
 	case word.IsUnit():
-		err.Hintf("in an expression a length of time is MySQL's, as in b.ts < a.ts + INTERVAL 5 MINUTE")
+		err = err.Hintf("in an expression a length of time is MySQL's, as in b.ts < a.ts + INTERVAL 5 MINUTE")
 	case word.IsName() && t.scope.inResult:
-		err.Hintf("an alias in RETURN needs AS")
+		err = err.Hintf("an alias in RETURN needs AS")
 	case word.IsName():
-		err.Suggest(word.Text, keywordsAfterExpression)
+		err = err.Suggest(word.Text, keywordsAfterExpression)
 	}
 	return err
 }

@@ -159,13 +159,13 @@ func Unparsed(statement string, offset int) *Error {
 	switch {
 	case at.Kind != Word:
 	case before.Kind == End:
-		err.Suggest(at.Text, statementWords)
+		err = err.Suggest(at.Text, statementWords)
 	case before.isAny("CREATE", "ALTER", "DROP", "REPLACE"):
-		err.Suggest(at.Text, []string{"STREAM", "PATTERN", "SOURCE", "SINK", "TABLE", "VIEW"})
+		err = err.Suggest(at.Text, []string{"STREAM", "PATTERN", "SOURCE", "SINK", "TABLE", "VIEW"})
 	case before.Is("SHOW"):
-		err.Suggest(at.Text, []string{"STREAMS", "PATTERNS", "SOURCES", "SINKS", "TABLES"})
+		err = err.Suggest(at.Text, []string{"STREAMS", "PATTERNS", "SOURCES", "SINKS", "TABLES"})
 	case at.isAny("DURING", "NEVER", "ALWAYS") || at.Is("AT") && l.next().Is("LEAST"):
-		err.Hintf("in plain SQL use the function, as in ALWAYS(bid > 10, 30 MINUTES)")
+		err = err.Hintf("in plain SQL use the function, as in ALWAYS(bid > 10, 30 MINUTES)")
 	}
 	return err
 }

@@ -175,7 +175,7 @@ func (p *parser) unexpected() *Error {
 	}
 	err := p.expected(list)
 	if p.tok.Kind == Word && len(choices) > 1 {
-		err.Suggest(p.tok.Text, words)
+		err = err.Suggest(p.tok.Text, words)
 	}
 	return err
 }
