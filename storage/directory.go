@@ -13,12 +13,14 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
+// FormatVersion is the data format that this build writes, and the newest that it reads.
+const FormatVersion = 1
+
 const (
-	formatVersion = 1
-	formatFile    = "FORMAT"
-	formatDraft   = "FORMAT.new"
-	formatText    = "sequent %d\n"
-	lockFile      = "LOCK"
+	formatFile  = "FORMAT"
+	formatDraft = "FORMAT.new"
+	formatText  = "sequent %d\n"
+	lockFile    = "LOCK"
 )
 
 // The reasons for which Open refuses a directory.
@@ -93,7 +95,7 @@ func writeFormat(disk vfs.FS, dir string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(f, formatText, formatVersion)
+	_, err = fmt.Fprintf(f, formatText, FormatVersion)
 	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
@@ -109,6 +111,10 @@ func checkFormat(disk vfs.FS, dir string) error {
 		return err
 	}
 	defer f.Close()
+	return readFormat(f, dir)
+}
+
+func readFormat(f io.Reader, dir string) error {
 	text, err := io.ReadAll(io.LimitReader(f, 100))
 	if err != nil {
 		return err
@@ -117,31 +123,9 @@ func checkFormat(disk vfs.FS, dir string) error {
 	if _, err := fmt.Sscanf(string(text), formatText, &version); err != nil || version < 1 {
 		return fmt.Errorf("%s %w: its %s file says %q", dir, ErrForeign, formatFile, text)
 	}
-	if version > formatVersion {
+	if version > FormatVersion {
 		return fmt.Errorf("%s %w: it has format %d, and this version reads up to %d",
-			dir, ErrNewerFormat, version, formatVersion)
-	}
-	return nil
-}
-
-// Backup writes a consistent copy of everything committed so far into a
-// directory that does not exist yet. Open accepts the copy only if it is
-// complete. On one file system, unchanging files are hard links.
-func (s *Store) Backup(dir string) error {
-	err := s.use(func(db *pebble.DB) error {
-		if err := s.Err(); err != nil {
-			return err
-		}
-		if err := db.Checkpoint(dir, pebble.WithFlushedWAL()); err != nil {
-			return err
-		}
-		if err := s.Err(); err != nil {
-			return err
-		}
-		return writeFormat(s.options.FS, dir)
-	})
-	if err != nil {
-		return fmt.Errorf("cannot back up to %s: %w", dir, err)
+			dir, ErrNewerFormat, version, FormatVersion)
 	}
 	return nil
 }

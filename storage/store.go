@@ -57,6 +57,7 @@ func (o Options) withDefaults() Options {
 
 // Store is an open data directory.
 type Store struct {
+	dir     string
 	options Options
 	disk    *guardfs.FS
 	lock    *pebble.Lock
@@ -94,9 +95,10 @@ func Open(dir string, o Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		options: o, disk: guardfs.New(o.FS, dir), lock: lock,
+		dir: dir, options: o, disk: guardfs.New(o.FS, dir), lock: lock,
 		streams: map[uint64]*stream{}, sealNow: make(chan struct{}, 1),
 	}
+	s.removeBackupDrafts()
 	s.cache.limit = o.CacheBytes / 2
 	s.running, s.stop = context.WithCancel(s.disk.Failed())
 	if s.db, err = pebble.Open(dir, s.pebbleOptions()); err == nil {

@@ -1,8 +1,11 @@
 package storage
 
 import (
+	"archive/zip"
+	"bytes"
 	"flag"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -89,7 +92,7 @@ func TestFailingDiskRefusesWritesAndLosesNothing(t *testing.T) {
 
 			s.disk.Repair()
 			require.ErrorIs(t, s.store.NewWrite().Commit(true), ErrDiskFailed)
-			require.ErrorIs(t, s.store.Backup("copy"), ErrDiskFailed)
+			require.ErrorIs(t, s.store.Backup(io.Discard), ErrDiskFailed)
 			require.NoError(t, s.store.Close())
 			s.restart(pick(s.Rand, s.disk, s.disk.Crash()))
 			s.step()
@@ -184,11 +187,19 @@ func TestBackupOpensByItself(t *testing.T) {
 	require.NoError(t, staged.wait())
 	want := scanned(t, s, 1, workloadScan(nil, 0, 1, 2, 3))
 
-	require.NoError(t, s.Backup(copyDir))
-	require.ErrorIs(t, s.Backup(copyDir), os.ErrExist)
-	require.NoError(t, s.Err())
+	var backup bytes.Buffer
+	require.NoError(t, s.Backup(&backup))
 	require.NoError(t, s.Close())
 	require.NoError(t, os.RemoveAll(dir))
+
+	file := filepath.Join(t.TempDir(), "backup.zip")
+	damaged := bytes.Clone(backup.Bytes())
+	damaged[len(damaged)/3] ^= 1
+	require.NoError(t, os.WriteFile(file, damaged, 0o600))
+	require.ErrorIs(t, Restore(file, copyDir), zip.ErrChecksum)
+	require.NoError(t, os.WriteFile(file, backup.Bytes(), 0o600))
+	require.NoError(t, Restore(file, copyDir))
+	require.ErrorContains(t, Restore(file, copyDir), "never overwrites")
 
 	restored := mustOpen(t, copyDir, Options{BlockRows: 100})
 	requireEvents(t, want, scanned(t, restored, 1, workloadScan(nil, 0, 1, 2, 3)))

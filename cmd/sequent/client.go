@@ -26,13 +26,18 @@ type clientFlags struct {
 }
 
 // connect logs in, to no database if that is empty.
-func (c *clientFlags) connect(ctx context.Context, database string) (_ *sql.DB, err error) {
-	config := mysql.NewConfig()
-	config.Net, config.Addr, config.User, config.DBName = "tcp", c.Server, c.User, database
-	config.Logger = &mysql.NopLogger{}
-	if config.Passwd, err = readPassword("--password-file", c.PasswordFile, passwordVariable); err != nil {
+func (c *clientFlags) connect(ctx context.Context, database string) (*sql.DB, error) {
+	password, err := readPassword("--password-file", c.PasswordFile, passwordVariable)
+	if err != nil {
 		return nil, err
 	}
+	return c.connectWith(ctx, database, password)
+}
+
+func (c *clientFlags) connectWith(ctx context.Context, database, password string) (_ *sql.DB, err error) {
+	config := mysql.NewConfig()
+	config.Net, config.Addr, config.User, config.DBName = "tcp", c.Server, c.User, database
+	config.Passwd, config.Logger = password, &mysql.NopLogger{}
 	if config.TLS, err = c.tlsConfig(); err != nil {
 		return nil, err
 	}

@@ -6,14 +6,19 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // named time zones work on a machine that has none
 
 	"github.com/alecthomas/kong"
 )
 
 // commands has a field for each subcommand, whose Run method may take the context that a signal ends.
 type commands struct {
-	Serve  serveCommand  `cmd:"" help:"Run the server."`
-	Import importCommand `cmd:"" help:"Load a CSV, TSV or JSON Lines file into a stream."`
+	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	Demo    demoCommand    `cmd:"" help:"Run a temporary server with example patterns and generated events."`
+	Import  importCommand  `cmd:"" help:"Load a CSV, TSV or JSON Lines file into a stream."`
+	Backup  backupCommand  `cmd:"" help:"Copy a running server's data into a file."`
+	Restore restoreCommand `cmd:"" help:"Make a new data directory from a backup."`
+	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
 func main() {

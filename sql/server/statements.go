@@ -62,6 +62,8 @@ func (s *session) plan(ctx *sql.Context, statement syntax.Statement) (action, er
 		return s.planAlterStream(ctx, st)
 	case *syntax.Advance:
 		return s.planAdvance(ctx, st)
+	case *syntax.Backup:
+		return s.planBackup(ctx)
 	case *syntax.CreatePattern:
 		return s.planCreatePattern(ctx, st)
 	case *syntax.ShowLateEvents:

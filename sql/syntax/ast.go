@@ -100,6 +100,9 @@ type Advance struct {
 	To   Literal
 }
 
+// Backup is BACKUP.
+type Backup struct{ Pos }
+
 // CreatePattern is CREATE [OR REPLACE] PATTERN.
 type CreatePattern struct {
 	Pos
@@ -244,6 +247,7 @@ func (*Declare) statement()             {}
 func (*CreateStream) statement()        {}
 func (*AlterStream) statement()         {}
 func (*Advance) statement()             {}
+func (*Backup) statement()              {}
 func (*CreatePattern) statement()       {}
 func (*Alter) statement()               {}
 func (*Drop) statement()                {}

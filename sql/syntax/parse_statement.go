@@ -24,6 +24,8 @@ func (p *parser) statement() Statement {
 		name := p.name(Stream)
 		p.expect("TO")
 		return &Advance{pos, name, *p.time()}
+	case p.accept("BACKUP"):
+		return &Backup{pos}
 	case p.accept("BACKTEST"):
 		return p.backtest(pos)
 	case p.accept("EVALUATE"):

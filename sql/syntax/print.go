@@ -100,6 +100,8 @@ func (s *Advance) String() string {
 	return words("ADVANCE STREAM", s.Name.String(), "TO", s.To.String())
 }
 
+func (*Backup) String() string { return "BACKUP" }
+
 func (s *CreatePattern) String() string {
 	return words("CREATE", when(s.OrReplace, "OR REPLACE"), "PATTERN", when(s.IfNotExists, "IF NOT EXISTS"),
 		s.Name.String(), when(s.FromNow, "FROM NOW"), optional("RETENTION", s.Retention), "AS", s.Query.String())

@@ -11,7 +11,7 @@ func Recognize(text string) bool {
 	l := lexer{text: text}
 	first := l.next()
 	switch {
-	case first.isAny("EVENT", "TYPE", "BACKTEST", "EVALUATE", "SUBSCRIBE", "ADVANCE"):
+	case first.isAny("EVENT", "TYPE", "BACKTEST", "EVALUATE", "SUBSCRIBE", "ADVANCE", "BACKUP"):
 		return true
 	case first.isAny("CREATE", "ALTER", "DROP"):
 		second := l.next()
