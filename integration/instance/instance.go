@@ -52,7 +52,8 @@ type Instance struct {
 	// HTTPAddr is the address bound for HTTP, or nil.
 	HTTPAddr net.Addr
 
-	config Config
+	config  Config
+	commits commitMetrics
 	// closers undo the steps of Start, last first.
 	closers   []func() error
 	closeOnce sync.Once
@@ -63,7 +64,7 @@ func Start(config Config) (*Instance, error) {
 	if config.Logger == nil {
 		config.Logger = slog.Default()
 	}
-	in := &Instance{Mux: http.NewServeMux(), config: config}
+	in := &Instance{Mux: http.NewServeMux(), config: config, commits: newCommitMetrics()}
 	if err := in.start(); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
@@ -77,7 +78,7 @@ func (in *Instance) start() error {
 	if in.config.RequireTLS && in.config.TLS == nil {
 		return errors.New("TLS is required, but there is no certificate; give --tls-cert and --tls-key")
 	}
-	for _, step := range []func() error{in.openEngine, in.startKafka, in.serveSQL, in.serveHTTP} {
+	for _, step := range []func() error{in.openEngine, in.startKafka, in.serveSQL, in.serveMetrics, in.serveHTTP} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -102,6 +103,7 @@ func (in *Instance) checkExposure(address string) error {
 func (in *Instance) openEngine() error {
 	config := in.config
 	config.Storage.Logger, config.Engine.Logger, config.Engine.Compiler = config.Logger, config.Logger, plan.Compiler{}
+	config.Engine.OnCommit = in.commits.observe
 	store, err := storage.Open(config.Data, config.Storage)
 	if err != nil {
 		return err
