@@ -157,3 +157,19 @@ func TestExampleWithKcat(t *testing.T) {
 	require.Regexp(t, `^4417 \{"match_id":1,"match_start":"2025-03-01T09:00:00.000000Z",.*"card":"4417","amount":899.00,.*\}\n$`,
 		run("", "-C", "-t", out.name, "-e", "-q", "-K", " ", "-X", "isolation.level=read_committed"))
 }
+
+func TestManualPage(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t)
+	in, out := b.newTopic(1), b.newTopic(1)
+	page, err := os.ReadFile("../../docs/kafka.md")
+	require.NoError(t, err)
+	c := servertest.Start(t).Connect()
+	local := strings.NewReplacer("localhost:9092", b.address, "'quotes'", "'"+in.name+"'", "'alerts'", "'"+out.name+"'")
+	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		c.Script(local.Replace(block[1]))
+	}
+	in.produce(0, `{"ts": "2025-03-01T09:00:00Z", "symbol": "A", "bid": 11}`, `{"ts": "2025-03-01T10:00:00Z", "symbol": "A", "bid": 9}`)
+	await(t, c, "SHOW SINKS", "last_match_id", "1")
+	require.Equal(t, []string{"A | 2025-03-01T09:30:00.000000Z"}, fieldsOf(t, out.consume(), "symbol", "match_time"))
+}

@@ -97,7 +97,8 @@ func TestPrivilegesListingsAndMetrics(t *testing.T) {
 		`sequent_sink_last_match_id{database="sequent",sink="alerts"} 1`,
 	})
 
-	c.Script(`CREATE USER owner, producer;
+	c.Script(`CREATE USER owner, producer, analyst;
+		GRANT SELECT ON sequent.events TO analyst;
 		GRANT ALL ON sequent.* TO owner;
 		GRANT INSERT ON sequent.* TO producer;`)
 	owner := server.Connect(servertest.As("owner", ""))
@@ -107,7 +108,9 @@ func TestPrivilegesListingsAndMetrics(t *testing.T) {
 	} {
 		assert.Contains(t, owner.Error(statement).Message, "SUPER", statement)
 	}
-	require.Len(t, owner.Lines("SHOW SINKS"), 1)
+	analyst := server.Connect(servertest.As("analyst", ""))
+	require.Len(t, analyst.Lines("SHOW SOURCES"), 1)
+	require.Empty(t, analyst.Lines("SHOW SINKS"))
 	require.Empty(t, server.Connect(servertest.As("producer", "")).Lines("SHOW SOURCES"))
 
 	shown := cell(c, "SHOW CREATE SOURCE feed", "Create Source")
@@ -177,6 +180,8 @@ func TestTLSAndSASLKeepTheirSecrets(t *testing.T) {
 	for statement, want := range map[string]string{
 		create + loop.kafka(login("PLAIN", password+"x"), files):              "cannot use the Kafka brokers",
 		create + loop.kafka(login("PLAIN", password), "tls = true"):           "certificate",
+		create + " (sasl_password='" + password + "')":                        "expected",
+		create + " KAFKA (sasl_password='" + password:                         "line 1",
 		create + loop.kafka(login("GSSAPI", password), files):                 "scram-sha-512",
 		create + loop.kafka("sasl_pasword='"+password+"'"):                    "did you mean sasl_password?",
 		create + loop.kafka("sasl_password '"+password+"'"):                   "expected",

@@ -14,7 +14,7 @@ import (
 	"github.com/sequentdb/sequent/sql/connector"
 )
 
-// The pause before another session doubles from the first to the longest.
+// The pause before another session doubles from the first to the longest, for as long as sessions achieve nothing.
 const (
 	firstPause   = 50 * time.Millisecond
 	longestPause = 2 * time.Second
@@ -82,7 +82,7 @@ func (w *worker) stop() {
 
 func (w *worker) run(ctx context.Context, j job) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		began := time.Now()
+		began, before := time.Now(), w.health.snapshot()
 		err := j.load()
 		if err == nil {
 			err = j.session(ctx)
@@ -95,7 +95,7 @@ func (w *worker) run(ctx context.Context, j job) {
 			return
 		}
 		w.note(connector.Retrying, err)
-		if time.Since(began) > requestTimeout {
+		if after := w.health.snapshot(); after.Sent != before.Sent || after.Stored != before.Stored || time.Since(began) > requestTimeout {
 			pause = firstPause
 		}
 		if !sleep(ctx, pause) {

@@ -57,7 +57,8 @@ func (d database) GetTableNames(ctx *sql.Context) ([]string, error) {
 func visible[D catalog.Definition](ctx *sql.Context, database string) []D {
 	s := sessionOf(ctx)
 	return slices.DeleteFunc(catalog.In[D](s.catalog(), database), func(d D) bool {
-		return !s.server.guard.Sees(ctx, database, d.Base().Name)
+		// Sources and sinks have no privileges of their own: their listings check what they read or write.
+		return d.Kind() != "source" && d.Kind() != "sink" && !s.server.guard.Sees(ctx, database, d.Base().Name)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
@@ -65,10 +64,10 @@ func (s *session) planCreateSource(st *syntax.CreateSource) (action, error) {
 	for _, name := range st.Into {
 		stream, err := plan.Find[*catalog.Stream](s.catalog(), s.GetCurrentDatabase(), name, "stream")
 		if err != nil {
-			return action{}, withoutText(err)
+			return action{}, err
 		}
 		if slices.Contains(source.Streams, stream.ID) {
-			return action{}, withoutText(name.Errorf("the stream %s is named twice", name))
+			return action{}, name.Errorf("the stream %s is named twice", name)
 		}
 		source.Streams = append(source.Streams, stream.ID)
 	}
@@ -78,7 +77,7 @@ func (s *session) planCreateSource(st *syntax.CreateSource) (action, error) {
 func (s *session) planCreateSink(st *syntax.CreateSink) (action, error) {
 	pattern, err := plan.Find[*catalog.Pattern](s.catalog(), s.GetCurrentDatabase(), st.From, "pattern")
 	if err != nil {
-		return action{}, withoutText(err)
+		return action{}, err
 	}
 	sink := &catalog.Sink{Pattern: pattern.ID, Options: optionValues(st.Options)}
 	return s.planCreateConnector(sink, syntax.Sink, st.Name, st.IfNotExists, st.Options)
@@ -97,7 +96,7 @@ func (s *session) planCreateConnector(
 ) (action, error) {
 	switch taken, err := s.findConnector(kind, name); {
 	case errors.Is(err, plan.ErrNoDatabase):
-		return action{}, withoutText(err)
+		return action{}, err
 	case err == nil:
 		if err = fmt.Errorf("%s %w", catalog.Describe(taken), catalog.ErrExists); ifNotExists {
 			return s.nothingToDo(err), nil
@@ -119,14 +118,4 @@ func (s *session) planCreateConnector(
 		}
 		return err
 	}), nil
-}
-
-// withoutText leaves only one word of the text that an error quotes, since a password may follow.
-func withoutText(err error) error {
-	if placed, ok := errors.AsType[*syntax.Error](err); ok {
-		if end := strings.IndexAny(placed.Near, " \t("); end > 0 {
-			placed.Near = placed.Near[:end]
-		}
-	}
-	return err
 }

@@ -3,6 +3,7 @@ package syntax
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -50,8 +51,11 @@ func (p Pos) LineColumn() (line, column int) {
 func (p Pos) near() string {
 	const length = 24
 	rest, _, _ := strings.Cut(p.text[p.Offset:], "\n")
-	return strings.TrimSpace(fmt.Sprintf("%.*s", length, rest))
+	return secretValue.ReplaceAllString(strings.TrimSpace(fmt.Sprintf("%.*s", length, rest)), "$1")
 }
+
+// secretValue finds what follows the name of a Kafka login's option, which no error may quote.
+var secretValue = regexp.MustCompile(`(?i)(sasl_\w*).*`)
 
 // Errorf makes an error at p. The format may use %w.
 func (p Pos) Errorf(format string, args ...any) *Error {
