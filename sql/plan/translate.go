@@ -122,7 +122,11 @@ func (t *translation) resolutionError(cause error) error {
 			}
 		}
 	}
-	return t.expr.Position().Errorf("%w", cause)
+	message := cause.Error()
+	for placeholder, written := range t.written {
+		message = strings.ReplaceAll(message, placeholder, written)
+	}
+	return t.expr.Position().Errorf("%s", message)
 }
 
 // keywordsAfterExpression are what a stray word after an expression may have been meant as.
