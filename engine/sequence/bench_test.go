@@ -42,7 +42,7 @@ func workload(keys int, textKeys bool) *column.Batch {
 // ofKinds returns SEQ(E0, E1, E2) WHERE [k] WITHIN 10 SECONDS, as changed by edit.
 func ofKinds(edit func(*sequence.Program)) *sequence.Program {
 	key := func(f *functions.Frame) column.Value { return f.Vars[0].Event.Values[keyColumn] }
-	p := &sequence.Program{Inputs: []sequence.Input{{Name: "e", Key: []functions.Expr{key}}}, Within: 10 * second}
+	p := &sequence.Program{Inputs: []sequence.Input{{Name: "e", Key: []functions.Expr{key}, Transient: []int{kindColumn, keyColumn}}}, Within: 10 * second}
 	for i := range 3 {
 		kind := fmt.Sprintf("E%d", i)
 		p.Components = append(p.Components, sequence.Component{Variable: kind, Inputs: []int{0}})
@@ -95,8 +95,11 @@ func BenchmarkPush(b *testing.B) {
 		{"absence", 1000, false, func(p *sequence.Program) { p.Components[2].Negated = true }},
 		{"text_keys", 1000, true, func(*sequence.Program) {}},
 		{"next_match", 1000, false, func(p *sequence.Program) { p.Strategy = sequence.SkipTillNextMatch }},
+		{"suppress", 1000, false, func(p *sequence.Program) { p.Suppress = second }},
 		{"run", 1000, false, risingRun},
 		{"long_window", 100_000, false, func(p *sequence.Program) { p.Within *= 100 }},
+		{"long_window_text_keys", 100_000, true, func(p *sequence.Program) { p.Within *= 100 }},
+		{"long_window_run", 100_000, false, func(p *sequence.Program) { risingRun(p); p.Within *= 100 }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			program, batch, matches := ofKinds(c.edit), workload(c.keys, c.textKeys), 0

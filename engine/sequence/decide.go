@@ -189,9 +189,6 @@ func (m *matcher) emit(tip *node, time int64) {
 				m.bindAggregate(&m.steps[i], index)
 			}
 		}
-		for i, value := range m.Returns {
-			match.Values[i] = value(&m.work.frame)
-		}
 	}
 	if m.env.WithEvents {
 		match.Events = match.Events[:0]
@@ -200,6 +197,15 @@ func (m *matcher) emit(tip *node, time int64) {
 			match.Events = append(match.Events, machine.Bound{Variable: variable, Input: n.event.Input, Seq: n.event.Seq})
 		}
 		slices.Reverse(match.Events)
+	}
+	m.send()
+}
+
+// send completes the match from the frame, and emits it.
+func (m *matcher) send() {
+	match := &m.work.match
+	for i, value := range m.Returns {
+		match.Values[i] = value(&m.work.frame)
 	}
 	if m.failure() == nil {
 		m.err = m.env.Emit(match)

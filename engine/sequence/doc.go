@@ -11,6 +11,9 @@
 //   - Under the other strategies it keeps the open attempts, which share their
 //     common prefixes. An event visits only the attempts at the steps it fits.
 //
+// Plain sequences within a window, the most common kind, have a machine of their
+// own that keeps the same stacks in a few flat arrays: see suitsChains.
+//
 // Candidates that end in a negation wait for their deadline. SKIP and SUPPRESS
 // come last. State expires in order of time, and a partition with nothing left
 // in it takes no memory.

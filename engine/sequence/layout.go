@@ -184,10 +184,9 @@ func (l *layout) checkShape() error {
 func (l *layout) analyze(index int) (reason string) {
 	conjunct := l.Conjuncts[index]
 	c := &l.checks[index]
-	*c = check{index: index, holds: conjunct.Holds, each: -1, negated: -1, own: true}
+	*c = check{index: index, holds: conjunct.Holds, each: -1, negated: -1, own: conjunct.ReadsOneEvent()}
 	for _, ref := range conjunct.Refs {
 		component, at := &l.Components[ref.Component], l.stepOf[ref.Component]
-		c.own = c.own && ref.Part == Each && ref.Component == conjunct.Refs[0].Component
 		if (ref.Part == AggregateBefore || ref.Part == AggregateWhole) && !slices.Contains(c.aggregates, ref) {
 			c.aggregates = append(c.aggregates, ref)
 		}

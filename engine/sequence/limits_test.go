@@ -168,3 +168,20 @@ func TestValidate(t *testing.T) {
 		require.ErrorContains(t, q.Program().Validate(), want)
 	}
 }
+
+func TestEndedAttemptsTakeNoMemoryUntilTheirWindowEnds(t *testing.T) {
+	for _, q := range []query{
+		{Components: seq(one('A'), one('B')), Strategy: sequence.SkipTillNextMatch},
+		{Components: seq(one('A'), not('B'), one('C'))},
+		{Components: seq(one('A'), one('B')), Skip: true},
+	} {
+		q.Partitioned, q.Within = true, 5
+		before, f := liveBytes(), feeder{Machine: q.Program().New(machine.Env{Emit: ignore})}
+		for f.next.K = range 50_000 {
+			require.NoError(t, f.push("AB", 1))
+		}
+		require.Zero(t, f.Stats(), q.SQL())
+		require.Less(t, liveBytes()-before, int64(1<<20), q.SQL())
+		runtime.KeepAlive(f)
+	}
+}

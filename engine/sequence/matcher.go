@@ -9,7 +9,7 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// matcher is the machine of a sequence query.
+// matcher is the machine that can run any sequence query.
 type matcher struct {
 	*layout
 	env machine.Env
@@ -73,7 +73,13 @@ type scratch struct {
 }
 
 // New returns a machine with no state. If the program is not valid, the machine fails with that error.
-func (p *Program) New(env machine.Env) machine.Machine { return newMatcher(p, env) }
+func (p *Program) New(env machine.Env) machine.Machine {
+	m := newMatcher(p, env)
+	if m.err == nil && m.suitsChains() {
+		return newChains(m)
+	}
+	return m
+}
 
 func newMatcher(p *Program, env machine.Env) *matcher {
 	m := &matcher{env: env, stacked: p.Strategy == SkipTillAnyMatch, clock: column.Beginning, due: column.Never}
@@ -121,19 +127,32 @@ func (m *matcher) Push(e *column.Event) error {
 
 // locate finds the event's partition, and reports false if its key has a NULL.
 func (m *matcher) locate() bool {
+	if !m.readKey() {
+		return false
+	}
+	m.now.partition = m.partitions.find(m.now.key, m.now.hash)
+	return true
+}
+
+func (m *matcher) readKey() bool {
 	w := &m.work
 	w.frame.Vars[0].Event = m.now.event
 	w.keyValues = w.keyValues[:0]
-	for _, part := range m.Inputs[m.now.event.Input].Key {
+	parts := m.Inputs[m.now.event.Input].Key
+	for _, part := range parts {
 		v := part(&w.frame)
-		if v.IsNull() {
+		if v.Kind == column.Null {
 			return false
+		}
+		if len(parts) == 1 && !v.Kind.HasText() {
+			m.now.key = column.NumberKey(v.Bits)
+			m.now.hash = m.now.key.Hash()
+			return true
 		}
 		w.keyValues = append(w.keyValues, v)
 	}
 	m.now.key = w.keys.Key(w.keyValues)
 	m.now.hash = m.now.key.Hash()
-	m.now.partition = m.partitions.find(m.now.key, m.now.hash)
 	return true
 }
 
@@ -213,8 +232,8 @@ func (m *matcher) overBudget() error {
 	if m.Within == 0 {
 		advice = "add WITHIN, so that attempts expire"
 	}
-	return fmt.Errorf("%w: %s in %s take more than %d bytes; %s", machine.ErrBudget,
-		words.Counted(m.stats.Attempts, "open attempt"), words.Counted(int64(m.partitions.count), "partition"), m.env.Budget, advice)
+	return fmt.Errorf("%w: with %s, the state takes more than %d bytes; %s",
+		machine.ErrBudget, words.Counted(m.stats.Attempts, "open attempt"), m.env.Budget, advice)
 }
 
 // proceed counts one unit of work in a loop, and reports whether to go on.

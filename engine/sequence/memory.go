@@ -1,6 +1,7 @@
 package sequence
 
 import (
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -106,6 +107,10 @@ func (m *matcher) newHeld(e *column.Event, ordinal uint64) *held {
 	size := int(unsafe.Sizeof(*h)) + len(e.Values)*int(unsafe.Sizeof(column.Value{}))
 	for i := range e.Values {
 		from, to := &e.Values[i], &h.Values[i]
+		if slices.Contains(m.Inputs[e.Input].Transient, i) {
+			*to = column.Value{}
+			continue
+		}
 		to.Bits, to.Kind, to.Scale = from.Bits, from.Kind, from.Scale
 		if to.Text != from.Text {
 			to.Text = m.pools.cloneText(from.Text)

@@ -1,6 +1,8 @@
 package sequence
 
 import (
+	"slices"
+
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -33,6 +35,20 @@ type Input struct {
 	// same kinds and scales, and identical values exactly where = holds. An event
 	// with a NULL here is in no partition, which also serves [k = 'x'].
 	Key []functions.Expr
+	// Transient may list places in Event.Values that only Key and the conjuncts
+	// which ReadsOneEvent read. Those values are not kept.
+	Transient []int
+}
+
+// kept returns the places that are not transient in events with so many values.
+func (in *Input) kept(width int) []int {
+	var places []int
+	for place := range width {
+		if !slices.Contains(in.Transient, place) {
+			places = append(places, place)
+		}
+	}
+	return places
 }
 
 // Component is one variable of the sequence.
@@ -62,6 +78,11 @@ type Conjunct struct {
 	// Refs lists everything it reads, in any order, repeats allowed. The rest of
 	// the frame is undefined when it is evaluated.
 	Refs []Ref
+}
+
+// ReadsOneEvent reports whether the conjunct reads nothing but one variable's Each.
+func (c *Conjunct) ReadsOneEvent() bool {
+	return !slices.ContainsFunc(c.Refs, func(r Ref) bool { return r.Part != Each || r.Component != c.Refs[0].Component })
 }
 
 // Ref is one thing that a conjunct reads.

@@ -1,6 +1,7 @@
 package sequence_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/engine/sequence"
 	"github.com/sequentdb/sequent/engine/sequence/sequencetest"
+	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -194,7 +196,52 @@ func TestTruncatedOrNewerStateIsRefused(t *testing.T) {
 		saved := save(m)
 		cut := saved[:s.random.IntN(len(saved))]
 		require.ErrorIs(t, s.program.New(machine.Env{}).Load(column.NewDecoder(cut)), column.ErrCorrupt, s)
-		saved[0]++
-		require.ErrorContains(t, s.program.New(machine.Env{}).Load(column.NewDecoder(saved)), "has format 2")
+		saved[0] = 99
+		require.ErrorContains(t, s.program.New(machine.Env{}).Load(column.NewDecoder(saved)), "has format 99")
+	}
+}
+
+// The histories are long enough for the log to wrap, be compacted, grow and shrink.
+func TestChainsEqualTheGeneralMachine(t *testing.T) {
+	for seed, tried := uint64(0), uint64(0); tried < *cases/25; seed++ {
+		s := newScenario(seed)
+		if !s.program.UsesChains() || len(s.query.Components) == 1 {
+			continue
+		}
+		tried++
+		keys := []int64{2, 40, 600}[s.random.IntN(3)]
+		s.query.Partitioned, s.query.Within = true, s.query.Within*keys
+		s.program = s.query.Program()
+		if s.random.IntN(2) == 0 {
+			useTextKeys(s.program)
+		}
+		var want, got []sequencetest.Match
+		general, m := s.program.NewGeneral(collect(&want)), s.program.New(collect(&got))
+		var pause int64
+		for _, e := range sequencetest.RandomEvents(s.random, 3000) {
+			if s.random.IntN(1500) == 0 {
+				pause += s.query.Within - 1
+			}
+			if s.random.IntN(1500) == 0 {
+				saved := save(m)
+				m = s.program.New(collect(&got))
+				require.NoError(t, m.Load(column.NewDecoder(saved)))
+			}
+			e.K, e.Time = s.random.Int64N(keys), e.Time+pause
+			if err := errors.Join(general.Push(e.Pushed()), m.Push(e.Pushed())); err != nil {
+				t.Fatal(err)
+			}
+		}
+		require.True(t, slices.Equal(want, got), "seed %d: %s", seed, s.query.SQL())
+		require.NoError(t, m.Advance(column.Never))
+		require.Zero(t, m.Stats())
+	}
+}
+
+func useTextKeys(p *sequence.Program) {
+	for i, in := range p.Inputs {
+		p.Inputs[i].Key = []functions.Expr{func(f *functions.Frame) column.Value {
+			return column.TextValue(fmt.Sprint(in.Key[0](f).Bits))
+		}}
 	}
 }

@@ -117,10 +117,7 @@ type loader struct {
 }
 
 func (m *matcher) Load(in *column.Decoder) error {
-	if format := in.Uint(); in.Err() == nil && format != stateFormat {
-		m.fail(fmt.Errorf("the saved state of a sequence has format %d, and this version reads format %d", format, stateFormat))
-	}
-	if m.err != nil {
+	if m.expectFormat(in, stateFormat); m.err != nil {
 		return m.err
 	}
 	m.clock, m.ordinal = in.Int(), in.Uint()
@@ -138,6 +135,12 @@ func (m *matcher) Load(in *column.Decoder) error {
 		l.finish()
 	}
 	return m.failure()
+}
+
+func (m *matcher) expectFormat(in *column.Decoder, want uint64) {
+	if format := in.Uint(); in.Err() == nil && format != want {
+		m.fail(fmt.Errorf("the saved state of this sequence has format %d, and this version reads format %d", format, want))
+	}
 }
 
 // items reads the length of a list, and yields once for each item until a fault.

@@ -28,6 +28,21 @@ type input struct {
 	read      []int
 	calls     []functions.Temporal
 	callsSeen map[string]source
+	// lasting lists the columns that were asked for while not glancing, which is
+	// compiling something that reads an event only as it arrives.
+	lasting  []int
+	glancing bool
+}
+
+// transient returns the places in Event.Values that a sequence need not keep.
+func (in *input) transient() []int {
+	var places []int
+	for place, c := range in.read {
+		if !slices.Contains(in.lasting, c) {
+			places = append(places, place)
+		}
+	}
+	return places
 }
 
 func streamInput(s *catalog.Stream, width int) *input {
@@ -125,6 +140,9 @@ func (s source) slot() int {
 	if !slices.Contains(s.input.read, s.column) {
 		s.input.read = append(s.input.read, s.column)
 	}
+	if !s.input.glancing && !slices.Contains(s.input.lasting, s.column) {
+		s.input.lasting = append(s.input.lasting, s.column)
+	}
 	return slices.Index(s.input.read, s.column)
 }
 
@@ -138,6 +156,8 @@ func (s source) getter() func(*column.Event) column.Value {
 
 // key reads the value from the event in Vars[0], in canonical form if canonical is not nil.
 func (s source) key(canonical func(column.Value) column.Value) functions.Expr {
+	s.input.glancing = true
+	defer func() { s.input.glancing = false }()
 	if s.get == nil && canonical == nil {
 		slot := s.slot()
 		return func(f *functions.Frame) column.Value { return f.Vars[0].Event.Values[slot] }

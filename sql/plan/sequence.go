@@ -49,8 +49,9 @@ func (p *planner) planSequence() (*Plan, error) {
 		return nil, q.Errorf("%w", err)
 	}
 	query := &machine.Query{Program: s.program, Columns: p.columns, Lookback: s.program.Lookback()}
-	for _, in := range p.inputs {
+	for i, in := range p.inputs {
 		out := in.derivedInput()
+		s.program.Inputs[i].Transient = in.transient()
 		if out.NewDeriver != nil {
 			query.Lookback = column.Never
 		} else if s.program.Filterable() {
@@ -147,13 +148,17 @@ func (s *sequencePlanner) addConjuncts() error {
 		return err
 	}
 	for _, r := range s.conjuncts {
-		holds, err := r.predicate()
-		if err != nil {
-			return err
-		}
 		conjunct := sequence.Conjunct{Text: r.String()}
 		for _, f := range r.fields {
 			conjunct.Refs = append(conjunct.Refs, f.ref())
+		}
+		s.setGlancing(conjunct.ReadsOneEvent())
+		holds, err := r.predicate()
+		s.setGlancing(false)
+		if err != nil {
+			return err
+		}
+		for _, f := range r.fields {
 			if f.isPartial() {
 				holds = f.orLacking(holds)
 			}
@@ -162,6 +167,12 @@ func (s *sequencePlanner) addConjuncts() error {
 		s.program.Conjuncts = append(s.program.Conjuncts, conjunct)
 	}
 	return nil
+}
+
+func (s *sequencePlanner) setGlancing(glancing bool) {
+	for _, in := range s.inputs {
+		in.glancing = glancing
+	}
 }
 
 func (s *sequencePlanner) addConjunct(e syntax.Expr) error {

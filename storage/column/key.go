@@ -44,6 +44,12 @@ func (b *KeyBuilder) Key(values []Value) Key {
 	return Key{text: unsafe.String(unsafe.SliceData(encoded), len(encoded))}
 }
 
+// NumberKey returns the key of one value without text.
+func NumberKey(bits int64) Key { return Key{bits: bits} }
+
+// Number is the inverse of NumberKey, and reports whether the key is one of its.
+func (k Key) Number() (int64, bool) { return k.bits, k.text == "" }
+
 // Clone returns a key that may be kept.
 func (k Key) Clone() Key { return k.CloneWith(strings.Clone) }
 

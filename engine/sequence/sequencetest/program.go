@@ -55,7 +55,7 @@ func (q *Query) Program() *sequence.Program {
 		key, p.Partition = []functions.Expr{read(0, columnK)}, "[k]"
 	}
 	for _, name := range Streams {
-		p.Inputs = append(p.Inputs, sequence.Input{Name: name, Key: key})
+		p.Inputs = append(p.Inputs, sequence.Input{Name: name, Key: key, Transient: []int{columnK}})
 	}
 	for i, c := range q.Components {
 		component := sequence.Component{
