@@ -130,9 +130,21 @@ func TestPrivilegesOnOneDatabaseStayThere(t *testing.T) {
 		WITH secret AS (SELECT * FROM sequent.secret) SELECT 1 WHERE EXISTS (SELECT * FROM secret)
 		WITH secret AS (SELECT 1) INSERT INTO sequent.secret VALUES (1)
 		DELETE FROM sequent.secret WHERE hidden_column = 1
+		ANALYZE TABLE sequent.secret
 		SET @x = (SELECT hidden_column FROM sequent.secret)
 		CREATE VIEW mine AS SELECT * FROM sequent.secret`)
 	ann.Exec("ALTER USER ann IDENTIFIED BY 'new'")
+}
+
+func TestViewsAndQueriesNeedNoCurrentDatabase(t *testing.T) {
+	server, root, _ := serverWithSecrets(t)
+	root.Script(`CREATE VIEW plain AS SELECT COUNT(*) AS n FROM open;
+		GRANT SELECT ON sequent.plain TO ann;`)
+	ann := server.Connect(servertest.As("ann", "pass"), servertest.In(""))
+	require.Equal(t, "0", ann.Value("SELECT n FROM sequent.plain"))
+	require.Equal(t, "0", ann.Value("SELECT COUNT(*) FROM (EVENT sequent.open) m"))
+	require.EqualValues(t, 1046, ann.Error("SELECT * FROM open").Number)
+	assertDenied(t, ann, "SELECT n FROM sequent.leak")
 }
 
 func TestListingsHideWhatAUserMayNotSee(t *testing.T) {

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -143,8 +142,12 @@ func (s *session) planCreatePattern(ctx *sql.Context, st *syntax.CreatePattern) 
 	if err != nil {
 		return action{}, err
 	}
-	if taken := s.catalog().Relation(database, st.Name.Name); taken != nil && st.IfNotExists {
-		return s.nothingToDo(fmt.Errorf("%s %w", catalog.Describe(taken), catalog.ErrExists)), nil
+	if taken := s.catalog().Relation(database, st.Name.Name); taken != nil && !st.OrReplace {
+		exists := st.Name.Errorf("%s %w", catalog.Describe(taken), catalog.ErrExists)
+		if st.IfNotExists {
+			return s.nothingToDo(exists), nil
+		}
+		return action{}, exists
 	}
 	if err := s.requireTarget(ctx, database, syntax.Target{Query: st.Query}); err != nil {
 		return action{}, err

@@ -10,6 +10,7 @@ import (
 	gmsplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/mysql"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/dolthub/vitess/go/vt/vterrors"
 
@@ -91,7 +92,7 @@ func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string
 	if err := s.adapt(ctx, parsed, text, ctx.GetCurrentDatabase()); err != nil {
 		return nil, nil, err
 	}
-	bound, flags, err := planbuilder.New(ctx, s.server.sql.Analyzer.Catalog, nil).BindOnly(parsed, text, nil)
+	bound, flags, err := s.resolve(ctx, parsed, text)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -104,6 +105,21 @@ func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string
 		return nil, nil, err
 	}
 	bound, err = compareAllDigits(ctx, bound)
+	return bound, flags, err
+}
+
+func (s *session) resolve(ctx *sql.Context, parsed sqlparser.Statement, text string) (sql.Node, *sql.QueryFlags, error) {
+	bound, flags, err := planbuilder.New(ctx, s.server.sql.Analyzer.Catalog, nil).BindOnly(parsed, text, nil)
+	if _, selects := parsed.(sqlparser.SelectStatement); !selects || !sql.ErrNoDatabaseSelected.Is(err) || s.GetCurrentDatabase() != "" {
+		return bound, flags, err
+	}
+	// The library wants a current database for any view or table function, even if all names have their own.
+	s.SetCurrentDatabase(sql.InformationSchemaDatabaseName)
+	defer s.SetCurrentDatabase("")
+	bound, flags, again := s.resolve(ctx, parsed, text)
+	if again == nil || mysqlError(again).Num != mysql.ERNoSuchTable {
+		err = again
+	}
 	return bound, flags, err
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
+var doubleCodec = sqltype.CodecOf(sqltype.MustParse("double"))
+
 // output writes a statement's result.
 type output struct {
 	*wire.Reply
@@ -44,6 +46,11 @@ func (o *output) row(row sql.Row) error {
 func (o *output) boxed(at int, value any) error {
 	if value == nil {
 		o.Null()
+		return nil
+	}
+	// The library writes a million as 1e+06.
+	if number, ok := value.(float64); ok && o.schema[at].Type.Type() == sqltypes.Float64 {
+		o.Cell(doubleCodec.AppendText(o.Buffer(), column.FloatValue(number)))
 		return nil
 	}
 	text, err := o.schema[at].Type.SQL(o.ctx, o.scratch, value)

@@ -27,10 +27,6 @@ func (sub *subscriber) filter(ctx *sql.Context, rows []live.Row) ([]live.Row, er
 		return rows, nil
 	}
 	s := sub.session
-	if s.GetCurrentDatabase() == "" { // the library wants one for any table function
-		s.SetCurrentDatabase(sub.pattern.Database)
-		defer s.SetCurrentDatabase("")
-	}
 	defer s.endReads()
 	s.statement.delivery = computedTable(deliveryFunction, sub.columns, func(_ *sql.Context, r request, emit emitter) error {
 		values := make([]column.Value, len(r.columns))

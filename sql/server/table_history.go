@@ -16,6 +16,7 @@ import (
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/sql/plan"
+	"github.com/sequentdb/sequent/sql/server/internal/access"
 	"github.com/sequentdb/sequent/sql/server/internal/history"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -58,6 +59,7 @@ func (p viewParser) ParseWithOptions(ctx context.Context, text string, delimiter
 		s, database := sessionOf(ctx), ctx.GetCurrentDatabase()
 		if view := s.statement.view; view != nil && view.Create == text {
 			database = view.Database
+			access.CheckViewIn(parsed, database)
 		}
 		err = s.adapt(ctx, parsed, query, database)
 	}

@@ -15,9 +15,6 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// maxKeptResult is the most bytes of a query's rows that a statement keeps in order to read them again.
-const maxKeptResult = 1 << 30
-
 // computed is rows that take work to find. A statement that reads them once gets them as they
 // are found. One that reads them again, as on the inner side of a join, keeps them.
 type computed struct {
@@ -74,11 +71,11 @@ func (c *computed) scan(ctx *sql.Context, r request, emit emitter) error {
 
 func (c *computed) keepAll(ctx *sql.Context) error {
 	c.kept = column.NewBatch((&catalog.Stream{Columns: c.columns}).Types())
-	size := int64(0)
+	size, budget := int64(0), sessionOf(ctx).server.engine.BacktestMemory()
 	return c.produce(ctx, request{columns: firstIntegers(len(c.columns))}, func(row []column.Value) error {
-		if size += column.SizeOf(row); size > maxKeptResult {
-			return fmt.Errorf("%w: the statement reads a query's rows more than once, and they take over %d MB; narrow the query",
-				machine.ErrBudget, maxKeptResult>>20)
+		if size += column.SizeOf(row); size > budget {
+			return fmt.Errorf("%w: the statement reads a query's rows more than once, and they take over %d bytes; narrow the query",
+				machine.ErrBudget, budget)
 		}
 		for i := range row {
 			row[i] = row[i].Clone()

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,8 @@ func (g *Guard) CheckStatement(ctx *sql.Context, statement sqlparser.Statement) 
 	case *sqlparser.Kill:
 		s.Auth = unchecked
 		return g.checkKill(ctx, s)
+	case *sqlparser.Analyze:
+		return g.checkAnalyze(ctx, s)
 	case *sqlparser.DBDDL:
 		s.Auth = unchecked
 		return g.checkDatabaseChange(ctx, s)
@@ -52,6 +55,30 @@ func (g *Guard) CheckStatement(ctx *sql.Context, statement sqlparser.Statement) 
 		}
 	}
 	return nil
+}
+
+// CheckViewIn has the tables of a stored CREATE VIEW checked in the view's database. The library would look in the current one.
+func CheckViewIn(create sqlparser.Statement, database string) {
+	ddl, ok := create.(*sqlparser.DDL)
+	if !ok || ddl.ViewSpec == nil {
+		return
+	}
+	_ = sqlparser.Walk(func(node sqlparser.SQLNode) (bool, error) { // the visitor never fails
+		if table, ok := node.(*sqlparser.AliasedTableExpr); ok && len(table.Auth.TargetNames) > 0 {
+			table.Auth.TargetNames[0] = cmp.Or(table.Auth.TargetNames[0], database)
+		}
+		return true, nil
+	}, ddl.ViewSpec.ViewExpr)
+}
+
+func (g *Guard) checkAnalyze(ctx *sql.Context, s *sqlparser.Analyze) (err error) {
+	for _, table := range s.Tables {
+		database := cmp.Or(table.DbQualifier.String(), ctx.GetCurrentDatabase())
+		err = cmp.Or(err,
+			g.Require(ctx, sql.PrivilegeType_Select, database, table.Name.String()),
+			g.Require(ctx, sql.PrivilegeType_Insert, database, table.Name.String()))
+	}
+	return err
 }
 
 func (g *Guard) checkKill(ctx *sql.Context, s *sqlparser.Kill) error {
@@ -75,17 +102,14 @@ func (g *Guard) checkKill(ctx *sql.Context, s *sqlparser.Kill) error {
 }
 
 func (g *Guard) checkDatabaseChange(ctx *sql.Context, s *sqlparser.DBDDL) error {
-	privilege, name := sql.PrivilegeType_Alter, s.DBName
+	privilege := sql.PrivilegeType_Alter
 	switch strings.ToLower(s.Action) {
 	case sqlparser.CreateStr:
 		privilege = sql.PrivilegeType_Create
 	case sqlparser.DropStr:
 		privilege = sql.PrivilegeType_Drop
 	}
-	if name == "" {
-		name = ctx.GetCurrentDatabase()
-	}
-	return g.Require(ctx, privilege, name, "")
+	return g.Require(ctx, privilege, cmp.Or(s.DBName, ctx.GetCurrentDatabase()), "")
 }
 
 // CheckPlan checks a statement once its names are resolved. The library goes by the names as written,

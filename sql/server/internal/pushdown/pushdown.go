@@ -8,10 +8,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
-	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
 // Table is a table that takes work from the plan. Its methods leave it as it is.
@@ -46,7 +44,9 @@ func Apply(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 				better = plan.NewLimit(n.Limit, ordered)
 			}
 		case *plan.GroupBy:
-			better = pushCount(ctx, n)
+			if len(n.GroupByExprs) == 0 && len(n.SelectDeps) == 1 {
+				better = pushAggregate(ctx, n)
+			}
 		}
 		if better == nil {
 			return n, transform.SameTree, nil
@@ -56,15 +56,19 @@ func Apply(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 	return node, err
 }
 
-// Everywhere transforms a plan from the leaves up, with its subqueries and the SELECT of an INSERT.
+// Everywhere transforms a plan from the leaves up, with its subqueries and what an INSERT or EXPLAIN selects.
 func Everywhere(ctx *sql.Context, node sql.Node, change transform.NodeFunc) (sql.Node, transform.TreeIdentity, error) {
 	return transform.NodeWithOpaque(ctx, node, func(ctx *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		if insert, ok := n.(*plan.InsertInto); ok {
-			if insert.LiteralValueSource {
+		switch outer := n.(type) {
+		case *plan.InsertInto:
+			if outer.LiteralValueSource {
 				return n, transform.SameTree, nil
 			}
-			source, same, err := Everywhere(ctx, insert.Source, change)
-			return insert.WithSource(source), same, err
+			source, same, err := Everywhere(ctx, outer.Source, change)
+			return outer.WithSource(source), same, err
+		case *plan.DescribeQuery:
+			query, same, err := Everywhere(ctx, outer.Query(), change)
+			return outer.WithQuery(query), same, err
 		}
 		n, sameInside, err := transform.OneNodeExprsWithNode(ctx, n, func(ctx *sql.Context, _ sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 			subquery, ok := e.(*plan.Subquery)
@@ -185,46 +189,4 @@ func pushOrder(ctx *sql.Context, input sql.Node, order sql.SortConditions) sql.N
 		return nil
 	}
 	return s.with(ctx, ordered)
-}
-
-// pushCount replaces a lone COUNT(*) of all of a table's rows.
-func pushCount(ctx *sql.Context, group *plan.GroupBy) sql.Node {
-	if len(group.GroupByExprs) > 0 || len(group.SelectDeps) != 1 {
-		return nil
-	}
-	count, ok := group.SelectDeps[0].(*aggregation.Count)
-	if !ok {
-		return nil
-	}
-	if constant, ok := count.Child.(*expression.Literal); !ok || constant.Value() == nil {
-		return nil
-	}
-	s := findScan(group.Child, func(n sql.Node) bool {
-		switch n.(type) {
-		case *plan.SubqueryAlias, *plan.Project:
-			return true
-		}
-		return false
-	})
-	if s == nil {
-		return nil
-	}
-	return plan.NewProject(ctx, []sql.Expression{rowCount{s.table, count.String()}}, plan.NewResolvedDualTable())
-}
-
-// rowCount is the number of a table's rows, as an expression.
-type rowCount struct {
-	table Table
-	name  string
-}
-
-func (c rowCount) Eval(ctx *sql.Context, _ sql.Row) (any, error) { return c.table.Count(ctx) }
-func (c rowCount) String() string                                { return c.name }
-func (rowCount) Resolved() bool                                  { return true }
-func (rowCount) Type(*sql.Context) sql.Type                      { return types.Int64 }
-func (rowCount) IsNullable(*sql.Context) bool                    { return false }
-func (rowCount) Children() []sql.Expression                      { return nil }
-
-func (c rowCount) WithChildren(*sql.Context, ...sql.Expression) (sql.Expression, error) {
-	return c, nil
 }
