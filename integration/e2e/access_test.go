@@ -143,7 +143,7 @@ func TestViewsAndQueriesNeedNoCurrentDatabase(t *testing.T) {
 	ann := server.Connect(servertest.As("ann", "pass"), servertest.In(""))
 	require.Equal(t, "0", ann.Value("SELECT n FROM sequent.plain"))
 	require.Equal(t, "0", ann.Value("SELECT COUNT(*) FROM (EVENT sequent.open) m"))
-	require.EqualValues(t, 1046, ann.Error("SELECT * FROM open").Number)
+	require.EqualValues(t, 1046, server.Connect(servertest.In("")).Error("SELECT * FROM open").Number)
 	assertDenied(t, ann, "SELECT n FROM sequent.leak")
 }
 

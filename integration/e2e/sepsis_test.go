@@ -34,7 +34,8 @@ func TestSepsisLogThroughTheMariaDBClient(t *testing.T) {
 		CREATE PATTERN untreated_after AS %[2]s;
 		SELECT (SELECT COUNT(*) FROM (%[1]s) m), (SELECT COUNT(*) FROM (%[2]s) m);
 		SELECT (SELECT COUNT(*) FROM treated_before), (SELECT COUNT(*) FROM untreated_before);
-		SELECT (SELECT COUNT(*) FROM treated_after), (SELECT COUNT(*) FROM untreated_after);`,
+		SELECT (SELECT COUNT(*) FROM treated_after), (SELECT COUNT(*) FROM untreated_after);
+		SELECT SUM(1000) FROM visits;`,
 		treated, untreated, sepsisLog, strings.Repeat(", @unused", 31))
 	host, port, err := net.SplitHostPort(servertest.Start(t).Addr())
 	require.NoError(t, err)
@@ -42,5 +43,5 @@ func TestSepsisLogThroughTheMariaDBClient(t *testing.T) {
 	client.Stdin = strings.NewReader(script)
 	printed, err := client.CombinedOutput()
 	require.NoError(t, err, "%s", printed)
-	require.Equal(t, strings.Repeat("342\t707\n", 3), string(printed))
+	require.Equal(t, strings.Repeat("342\t707\n", 3)+"15214000\n", string(printed))
 }
