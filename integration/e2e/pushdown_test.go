@@ -79,3 +79,24 @@ func fillNumbers(c *servertest.Client, columns, timeOption string, rows int, row
 	c.Exec("CREATE STREAM numbers (" + columns + ") TIME " + timeOption)
 	c.Exec("INSERT INTO numbers VALUES (" + strings.Join(values, "),(") + ")")
 }
+
+// TestPlainScansReadLikeAnyOther compares rows that are sent unboxed with those that go through go-mysql-server.
+func TestPlainScansReadLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	c := servertest.Start(t).Connect()
+	c.Script(`CREATE STREAM e (ts TIMESTAMP(3), d DATE, span TIME, y YEAR, u BIGINT UNSIGNED, f FLOAT, x DOUBLE, n DECIMAL(30,2),
+			b BIT(9), choice ENUM('a', 'b'), some SET('a', 'b'), raw VARBINARY(4), s TEXT, j JSON) TIME ts;
+		INSERT INTO e VALUES ('2024-01-01 10:00:00.5', '2024-02-29', '-12:00:01', 2024, 18446744073709551615, 1.1, 1e20, -1.5,
+			257, 'b', 'a,b', X'00FF', 'é', '{"a": [1, null]}');
+		INSERT INTO e (ts) VALUES ('2024-01-01 11:00:00');
+		CREATE PATTERN p AS EVENT e;
+		SET time_zone = '+02:00';`)
+	for _, query := range []string{"SELECT * FROM e", "SELECT s, ts, s, _seq FROM e x", "SELECT * FROM p", "SELECT j, match_time FROM backtest('p')"} {
+		require.Equal(t, c.Query(query+" LIMIT 9"), c.Query(query), query)
+		statement, err := c.PrepareContext(t.Context(), query)
+		require.NoError(t, err)
+		binary, err := servertest.Read(statement.QueryContext(t.Context()))
+		require.NoError(t, err)
+		require.Equal(t, c.Query(query+" LIMIT ?", 9), binary, query)
+	}
+}

@@ -144,6 +144,9 @@ func (s *session) runMySQL(ctx *sql.Context, bound sql.Node, flags *sql.QueryFla
 	if err != nil {
 		return err
 	}
+	if plain, columns, ok := pushdown.Plain(ctx, analyzed); ok {
+		return sendColumns(ctx, plain.(*table), columns, analyzed.Schema(ctx), out)
+	}
 	schema, rows, _, err := s.server.sql.PrepQueryPlanForExecution(ctx, "", analyzed, flags)
 	if err != nil {
 		return err
@@ -161,6 +164,19 @@ func (s *session) runMySQL(ctx *sql.Context, bound sql.Node, flags *sql.QueryFla
 		defer s.server.sql.ProcessList.ConnectionReady(s)
 	}
 	return rows.Close(ctx)
+}
+
+// sendColumns answers a SELECT that only lists a table's columns, without boxing its rows.
+func sendColumns(ctx *sql.Context, t *table, names []string, schema sql.Schema, out *output) error {
+	projected, err := t.WithProjections(ctx, names)
+	if err != nil {
+		return err
+	}
+	if t.IsCall() {
+		schema = nullable(schema)
+	}
+	out.begin(schema)
+	return projected.(*table).send(ctx, out)
 }
 
 func (s *session) spool(ctx *sql.Context, schema sql.Schema, rows sql.RowIter, out *output) error {

@@ -107,6 +107,7 @@ func sending(t *table, err error) (action, error) {
 	if err != nil {
 		return action{}, err
 	}
+	t.WillRead(false)
 	return action{columns: t.schemaOf(t.selected()), run: t.send}, nil
 }
 

@@ -160,20 +160,35 @@ func (t *table) Partitions(*sql.Context) (sql.PartitionIter, error) {
 }
 
 func (t *table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, error) {
-	request := t.request
-	request.columns = t.selected()
-	columns := make([]catalog.Column, len(request.columns))
-	for i, at := range request.columns {
-		columns[i] = t.columns[at]
-	}
-	return boxRows(ctx, codecsOf(ctx, columns), func(emit emitter) error { return t.source.scan(ctx, request, emit) }), nil
+	return boxRows(ctx, t.codecs(ctx), func(emit emitter) error { return t.scan(ctx, emit) }), nil
 }
 
-// send writes all of the table as a statement's result, without go-mysql-server.
+func (t *table) scan(ctx *sql.Context, emit emitter) error {
+	request := t.request
+	request.columns = t.selected()
+	return t.source.scan(ctx, request, emit)
+}
+
+// send writes the table's rows as a statement's result, without go-mysql-server.
 func (t *table) send(ctx *sql.Context, out *output) error {
-	codecs := codecsOf(ctx, t.columns)
-	t.WillRead(false)
-	return t.source.scan(ctx, request{columns: t.selected()}, func(row []column.Value) error { return out.values(codecs, row) })
+	codecs, sent := t.codecs(ctx), int64(0)
+	err := t.scan(ctx, func(row []column.Value) error {
+		if sent++; sent%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return out.values(codecs, row)
+	})
+	ctx.GetLastQueryInfo().FoundRows.Store(sent)
+	ctx.GetLastQueryInfo().RowCount.Store(-1)
+	return err
+}
+
+func (t *table) codecs(ctx *sql.Context) []*sqltype.Codec {
+	var columns []catalog.Column
+	for _, at := range t.selected() {
+		columns = append(columns, t.columns[at])
+	}
+	return codecsOf(ctx, columns)
 }
 
 func codecsOf(ctx *sql.Context, columns []catalog.Column) []*sqltype.Codec {

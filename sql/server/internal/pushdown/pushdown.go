@@ -165,6 +165,31 @@ func (s *scan) column(ctx *sql.Context, e sql.Expression) *sql.Column {
 	return nil
 }
 
+// Plain tells whether a plan does no more than return some columns of a table, and if so which.
+func Plain(ctx *sql.Context, node sql.Node) (_ Table, columns []string, ok bool) {
+	project, projects := node.(*plan.Project)
+	if projects {
+		node = project.Child
+	}
+	s := findScan(node, func(sql.Node) bool { return false })
+	if s == nil {
+		return nil, nil, false
+	}
+	schema := s.table.Schema(ctx)
+	if projects {
+		schema = make(sql.Schema, len(project.Projections))
+		for i, e := range project.Projections {
+			if schema[i] = s.column(ctx, e); schema[i] == nil {
+				return nil, nil, false
+			}
+		}
+	}
+	for _, c := range schema {
+		columns = append(columns, c.Name)
+	}
+	return s.table, columns, true
+}
+
 func pushOrder(ctx *sql.Context, input sql.Node, order sql.SortConditions) sql.Node {
 	s := findScan(input, func(n sql.Node) bool {
 		switch n.(type) {
