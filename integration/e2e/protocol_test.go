@@ -34,6 +34,8 @@ func TestParametersOverTLS(t *testing.T) {
 	require.ErrorContains(t, err, "TLS")
 
 	c := server.Connect(overTLS)
+	c.Exec("CREATE USER modern IDENTIFIED WITH caching_sha2_password BY 'pass'")
+	require.Equal(t, "1", server.Connect(overTLS, servertest.As("modern", "pass"), servertest.In("")).Value("SELECT ?", 1))
 	const awkward = `it's \ "?" ; -- :v1`
 	c.Exec("CREATE STREAM e (ts DATETIME(6), s TEXT, b BLOB, x DOUBLE) TIME ts LATENESS ? SECONDS", 1.5)
 	c.Exec("INSERT INTO e VALUES (?, ?, ?, ?), (?, ?, ?, ?)", "2024-01-01 10:00:00.000001", awkward, []byte{0xff, 0}, -0.1, "2024-01-01 10:00:01", nil, nil, 1e300)

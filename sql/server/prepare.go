@@ -2,7 +2,6 @@ package server
 
 import (
 	"encoding/hex"
-	"errors"
 	"math"
 	"regexp"
 	"strconv"
@@ -46,7 +45,8 @@ func failsForAnyParameters(text string, err error) bool {
 	case mysql.ERNoSuchTable, mysql.ERBadFieldError, mysql.ERNoDb, mysql.ERBadDb, mysql.ERDBAccessDenied, access.TableAccessDenied:
 		return true
 	case mysql.ERParseError:
-		if ours := (*syntax.Error)(nil); errors.As(err, &ours) {
+		// Only MySQL's own grammar can judge a statement with its ? marks.
+		if rewritten, err := syntax.Rewrite(text); err != nil || rewritten != text || syntax.Recognize(text) {
 			return false
 		}
 		_, err = sqlparser.Parse(text)
