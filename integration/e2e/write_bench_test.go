@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sequentdb/sequent/integration/servertest"
 )
@@ -53,6 +55,22 @@ func BenchmarkWrite(b *testing.B) {
 		return func() {
 			for _, statement := range statements {
 				c.Exec(statement)
+			}
+		}
+	})
+	run("prepared", func(b *testing.B, server *servertest.Server) func() {
+		var arguments []any
+		for i, row := range rowsOf(b.N/batch*batch, "%s|E%d|%d|%d") {
+			fields := strings.Split(row, "|")
+			arguments = append(arguments, fields[0], fields[1], i*7%1000, i%1000)
+		}
+		insert, err := server.Connect().PrepareContext(b.Context(), "INSERT INTO e VALUES (?,?,?,?)"+strings.Repeat(",(?,?,?,?)", batch-1))
+		require.NoError(b, err)
+		return func() {
+			defer insert.Close()
+			for some := range slices.Chunk(arguments, 4*batch) {
+				_, err := insert.Exec(some...)
+				require.NoError(b, err)
 			}
 		}
 	})

@@ -131,9 +131,7 @@ func needsNoEvaluation(e sqlparser.Expr) bool {
 	switch e := e.(type) {
 	case *sqlparser.SQLVal:
 		return e.Type == sqlparser.StrVal || e.Type == sqlparser.IntVal || e.Type == sqlparser.FloatVal
-	case *sqlparser.Default:
-		return e.ColName == ""
-	case *sqlparser.NullVal:
+	case *sqlparser.Default, *sqlparser.NullVal:
 		return true
 	}
 	return false
@@ -147,6 +145,9 @@ func literalValue(input *sqltype.Input, e sqlparser.Expr) (column.Value, error) 
 		}
 		return input.Number(string(e.Val))
 	case *sqlparser.Default:
+		if e.ColName != "" {
+			return column.Value{}, failure(mysql.ERNotSupportedYet, "DEFAULT(%s) is not supported; write DEFAULT", e.ColName)
+		}
 		return input.Default()
 	}
 	return input.Null()

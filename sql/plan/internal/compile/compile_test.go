@@ -143,6 +143,7 @@ func TestResults(t *testing.T) {
 		{"@s = 'abc'", "0"}, {"@ci = 'ÁBC'", "1"}, {"@ci IN ('x', 'abc')", "1"}, {"@s COLLATE utf8mb4_0900_ai_ci = 'abc'", "1"},
 		{"@ci LIKE 'a%'", "1"}, {"@s LIKE 'a%'", "0"}, {"'a_' LIKE 'a|_' ESCAPE '|'", "1"}, {"LEFT(@ci, 1) = 'a'", "1"},
 		{"@en = 'high'", "1"}, {"@en = 2", "1"}, {"@en = 'other'", "0"}, {"@en < 'low'", "1"}, {"CONCAT(@en, @i / 2, @day)", "high3.50002024-02-29"},
+		{"REPLACE(@en, 'h', '')", "ig"}, {"POW(@en, 2)", "4"}, {"(@d, 1) = (10.251, 1)", "0"},
 		{"@i IN (1, NULL)", "NULL"}, {"@i NOT IN (1, 2.5)", "1"}, {"(@i, @j) IN ((7, 2))", "1"}, {"@i <=> NULL", "0"},
 		{"@t + INTERVAL 1.25 SECOND", "2024-01-31 13:45:11.750000"}, {"@t0 + INTERVAL 1 MONTH", "2024-02-29 13:45:10"},
 		{"@day - INTERVAL @j DAY", "2024-02-27"}, {"DATE_ADD(@day, INTERVAL 1 HOUR)", "2024-02-29 01:00:00"},

@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/sqltype"
@@ -29,6 +30,12 @@ func (c *compiler) function(e sql.Expression) *node {
 	name, operands := strings.ToLower(call.FunctionName()), c.compileAll(e.Children())
 	if n := c.builtIn(e, name, operands); n != nil {
 		return n
+	}
+	for i, operand := range operands {
+		// Many of go-mysql-server's functions would take a member's number for its name.
+		if (operand.class == sqltype.Enum || operand.class == sqltype.Set) && !types.IsFloat(e.Type(c.ctx)) {
+			operands[i] = operand.asText()
+		}
 	}
 	return c.evaluateOn(e, operands...)
 }
