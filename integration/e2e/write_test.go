@@ -3,9 +3,12 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -155,6 +158,22 @@ func TestInsertKeepsFractionsOfShiftedTimes(t *testing.T) {
 		"INSERT INTO s SELECT INTERVAL 1 HOUR + ts - INTERVAL 1 microsecond FROM s;\n")
 	assert.Equal(t, []string{"2024-01-01 00:00:01.123456 | 1", "2024-01-01 01:00:01.123455 | 1"},
 		c.Lines("SELECT ts + INTERVAL 1 SECOND, COUNT(*) FROM s GROUP BY ts + INTERVAL 1 SECOND ORDER BY 1"))
+}
+
+// A statement with many parameters has its own decoder.
+func TestPreparedBatchEqualsSingleRows(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	c.Script("CREATE STREAM batched (v BLOB);\nCREATE STREAM single (v BLOB);\n")
+	arguments := slices.Repeat([]any{nil, math.MinInt64, uint64(math.MaxUint64), 0.1, 1e300, true, "", "é'", []byte{0xff},
+		strings.Repeat("x", 300), time.Date(2024, 1, 2, 3, 4, 5, 6000, time.UTC)}, 4)
+	for range 2 {
+		c.Exec("INSERT INTO batched VALUES (?)"+strings.Repeat(", (?)", len(arguments)-1), arguments...)
+		for _, argument := range arguments {
+			c.Exec("INSERT INTO single VALUES (?)", argument)
+		}
+	}
+	assert.Equal(t, c.Lines("SELECT HEX(v) FROM single"), c.Lines("SELECT HEX(v) FROM batched"))
+	assert.Equal(t, "1", c.Value("SELECT 0.1e0 IN (?"+strings.Repeat(", ?", 39)+")", slices.Repeat([]any{2, 0.1}, 20)...))
 }
 
 // The scanner, the general parser and go-mysql-server's own literals must agree on every row and every error.

@@ -137,7 +137,7 @@ func (h handler) ComPrepare(_ context.Context, c *mysql.Conn, _ string, prepared
 }
 
 func (h handler) ComStmtExecute(_ context.Context, c *mysql.Conn, prepared *mysql.PrepareData, send func(*sqltypes.Result) error) error {
-	_, err := clientOf(c).session.answer(prepared.PrepareStmt, wire.Parameters(prepared), true, send)
+	_, err := clientOf(c).session.answer(prepared.PrepareStmt, clientOf(c).conn.Parameters(prepared), true, send)
 	return err
 }
 

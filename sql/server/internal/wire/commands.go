@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/dolthub/vitess/go/mysql"
+	"github.com/dolthub/vitess/go/sqltypes"
 )
 
 const (
@@ -44,6 +45,9 @@ type commandReader struct {
 	prepared             string
 	// longData counts the bytes of parameters sent ahead of their statement.
 	longData int
+	// library is the connection that reads, and batch the parameters of the command that it is given next.
+	library *mysql.Conn
+	batch   []sqltypes.Value
 }
 
 func (r *commandReader) Read(p []byte) (int, error) {
@@ -97,6 +101,9 @@ func (r *commandReader) nextPacket() error {
 	}
 	if command == mysql.ComPrepare || size == mysql.MaxPacketSize {
 		return r.holdCommand(command)
+	}
+	if statement := r.batchOf(start); statement != nil {
+		return r.holdBatch(statement, size)
 	}
 	r.passing = headerSize + size
 	return nil

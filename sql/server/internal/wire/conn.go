@@ -36,7 +36,7 @@ func NewConn(c *mysql.Conn) *Conn {
 func (c *Conn) LoggedIn() error {
 	c.socket.loggedIn = true
 	c.replies = &replyWriter{Conn: c.mysql.Conn}
-	c.commands = &commandReader{in: bufio.NewReaderSize(c.mysql.Conn, mysql.DefaultConnBufferSize), replies: c.replies}
+	c.commands = &commandReader{in: bufio.NewReaderSize(c.mysql.Conn, mysql.DefaultConnBufferSize), replies: c.replies, library: c.mysql}
 	c.mysql.Conn = c.replies
 	readerOf(c.mysql).Reset(c.commands)
 	return c.socket.SetDeadline(time.Time{})

@@ -17,8 +17,8 @@ func Declare(p *mysql.PrepareData, text string, parameters int) {
 	p.BindVars = make(map[string]*querypb.BindVariable, parameters)
 }
 
-// Parameters returns the values with which a prepared statement is executed, in order.
-func Parameters(p *mysql.PrepareData) []sqltypes.Value {
+// boundParameters returns the values that the library has decoded, in order.
+func boundParameters(p *mysql.PrepareData) []sqltypes.Value {
 	values := make([]sqltypes.Value, p.ParamsCount)
 	name := []byte{'v'}
 	for i := range values {
