@@ -172,7 +172,7 @@ func (j *sourceJob) keepRejections(txn *ingest.Txn, last []rejection, count uint
 
 func errRecreated(topic string) error {
 	return fatalf("the topic %s was deleted and recreated, so the stored offsets mean nothing in it; "+
-		"drop the source and create it again to read the new topic", topic)
+		"to read the new topic, create a new source, then drop this one", topic)
 }
 
 // explain turns an error that means lost records into the reason to stop, with the way to go on.
@@ -210,5 +210,5 @@ func (j *sourceJob) explain(ctx context.Context, c *cluster, cause error) error 
 		resume[partition] = max(starts[partition], min(next, ends[partition]))
 	}
 	return fatalf("offset %d in partition %d of the topic %s is lost, out of range: %s; to go on without what is lost, "+
-		"drop the source and create it again with start = '%s'", wanted, failed.partition, j.settings.topic, why, formatOffsets(resume))
+		"create a new source with start = '%s', then drop this one", wanted, failed.partition, j.settings.topic, why, formatOffsets(resume))
 }

@@ -210,8 +210,8 @@ func TestLostOffsetStopsTheSourceAndSaysHowToGoOn(t *testing.T) {
 	reason := cell(c, "SHOW SOURCES", "last_error")
 	require.Regexp(t, "offset 1 in partition 1 .* deleted before they were read.* start = '0:1,1:2'", reason)
 
+	c.Exec("CREATE SOURCE again INTO events FROM" + in.kafka(regexp.MustCompile("start = '.*'").FindString(reason)))
 	c.Exec("DROP SOURCE feed")
-	c.Exec("CREATE SOURCE feed INTO events FROM" + in.kafka(regexp.MustCompile("start = .*").FindString(reason)))
 	awaitStored(t, c, 1)
 	require.Equal(t, []string{"1", "2", "4"}, c.Lines("SELECT k FROM events ORDER BY k"))
 }
