@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
@@ -88,4 +89,11 @@ func (p provider) TableFunction(_ *sql.Context, name string) (sql.TableFunction,
 
 func (p provider) WithTableFunctions(...sql.TableFunction) (sql.TableFunctionProvider, error) {
 	return nil, errors.ErrUnsupported
+}
+
+// informationSchema gives each statement tables of its own, since go-mysql-server writes to them as it plans.
+type informationSchema struct{ sql.Database }
+
+func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
+	return information_schema.NewInformationSchemaDatabase().GetTableInsensitive(ctx, name)
 }

@@ -71,8 +71,7 @@ func Start(listener net.Listener, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, engine: config.Engine, tables: tables.NewManager(config.Engine), log: config.Logger}
-	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.DefaultMySQLParser}}}
-	s.sql = sqle.New(analyzer.NewBuilder(provider{s}).AddOverrides(overrides).Build(), nil)
+	s.sql = newSQLEngine(provider{s})
 	if err := s.openAccounts(); err != nil {
 		return nil, err
 	}
@@ -85,6 +84,18 @@ func Start(listener net.Listener, config Config) (*Server, error) {
 	protocol.ServerVersion, protocol.TLSConfig = mysqlVersion, config.TLS
 	go protocol.Accept()
 	return s, nil
+}
+
+// starting keeps the servers of one process apart while go-mysql-server resets its global counters.
+var starting sync.Mutex
+
+func newSQLEngine(databases provider) *sqle.Engine {
+	starting.Lock()
+	defer starting.Unlock()
+	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.DefaultMySQLParser}}}
+	rules := analyzer.NewBuilder(databases).AddOverrides(overrides).Build()
+	rules.Catalog.InfoSchema = informationSchema{rules.Catalog.InfoSchema}
+	return sqle.New(rules, nil)
 }
 
 func (s *Server) openAccounts() (err error) {
