@@ -47,6 +47,9 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 	if planned, ours, err := s.planRename(ctx, parsed); ours {
 		return planned, err
 	}
+	if alter, ok := parsed.(*sqlparser.AlterTable); ok && len(alter.Statements) > 1 {
+		return effect(func(ctx *sql.Context) error { return s.alterInSteps(ctx, *alter, text) }), nil
+	}
 	s.lockReadsIfAsked(parsed)
 	if planned, ours, err := s.planWrite(ctx, parsed, text); ours {
 		return planned, err

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -13,8 +14,8 @@ import (
 )
 
 var (
-	_ sql.TableCreator = database{}
-	_ sql.TableRenamer = database{}
+	_ sql.TableCreator        = database{}
+	_ sql.IndexedTableCreator = database{}
 )
 
 func (s *session) referenceTable(database, name string) (sql.Table, bool, error) {
@@ -34,23 +35,34 @@ func (d database) CreateTable(ctx *sql.Context, name string, schema sql.PrimaryK
 	return s.tables.Create(catalog.Object{Database: d.Name(), Name: name}, schema, collation, comment)
 }
 
-// RenameTable serves an ALTER TABLE that does more than rename.
-func (d database) RenameTable(ctx *sql.Context, from, to string) error {
-	return sessionOf(ctx).renameTable(ctx, catalog.Object{Database: d.Name(), Name: from}, catalog.Object{Database: d.Name(), Name: to})
-}
-
-func (s *session) renameTable(ctx *sql.Context, from, to catalog.Object) error {
-	guard := s.server.guard
-	err := cmp.Or(
-		guard.Require(ctx, sql.PrivilegeType_Alter, from.Database, from.Name),
-		guard.Require(ctx, sql.PrivilegeType_Drop, from.Database, from.Name),
-		guard.Require(ctx, sql.PrivilegeType_Create, to.Database, to.Name),
-		guard.Require(ctx, sql.PrivilegeType_Insert, to.Database, to.Name),
-	)
-	if err != nil {
+// CreateIndexedTable is CreateTable with the primary key as it was written.
+func (d database) CreateIndexedTable(ctx *sql.Context, name string, schema sql.PrimaryKeySchema, key sql.IndexDef, collation sql.CollationID, comment string) error {
+	if err := tables.RefusePrefixes(key.Columns); err != nil {
 		return err
 	}
-	return s.tables.Rename(ctx, from, to)
+	return d.CreateTable(ctx, name, schema, collation, comment)
+}
+
+func (s *session) renameTables(ctx *sql.Context, rename *sqlparser.DDL) error {
+	object := func(name sqlparser.TableName) catalog.Object {
+		return catalog.Object{Database: cmp.Or(name.DbQualifier.String(), s.GetCurrentDatabase()), Name: name.Name.String()}
+	}
+	for i := range rename.FromTables {
+		from, to, guard := object(rename.FromTables[i]), object(rename.ToTables[i]), s.server.guard
+		err := cmp.Or(
+			guard.Require(ctx, sql.PrivilegeType_Alter, from.Database, from.Name),
+			guard.Require(ctx, sql.PrivilegeType_Drop, from.Database, from.Name),
+			guard.Require(ctx, sql.PrivilegeType_Create, to.Database, to.Name),
+			guard.Require(ctx, sql.PrivilegeType_Insert, to.Database, to.Name),
+		)
+		if err == nil {
+			err = s.tables.Rename(ctx, from, to)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // planRename takes the renaming of tables from go-mysql-server, which ignores the databases in their names.
@@ -62,19 +74,52 @@ func (s *session) planRename(ctx *sql.Context, parsed sqlparser.Statement) (_ ac
 	if !ok || rename.Action != sqlparser.RenameStr || len(rename.FromTables) == 0 {
 		return action{}, false, nil
 	}
-	if _, isTable := s.relation(ctx, rename.FromTables[0]).(*catalog.Table); !isTable {
+	if !slices.ContainsFunc(rename.FromTables, func(name sqlparser.TableName) bool {
+		_, isView := s.relation(ctx, name).(*catalog.View)
+		return !isView
+	}) {
 		return action{}, false, nil
 	}
-	object := func(name sqlparser.TableName) catalog.Object {
-		return catalog.Object{Database: cmp.Or(name.DbQualifier.String(), s.GetCurrentDatabase()), Name: name.Name.String()}
-	}
 	return effect(func(ctx *sql.Context) error {
-		err := s.commit(ctx)
-		for i := 0; i < len(rename.FromTables) && err == nil; i++ {
-			err = s.renameTable(ctx, object(rename.FromTables[i]), object(rename.ToTables[i]))
+		if err := s.commit(ctx); err != nil {
+			return err
 		}
-		return err
+		return s.renameTables(ctx, rename)
 	}), true, nil
+}
+
+// alterInSteps plans each clause of an ALTER TABLE once those before it have run.
+// go-mysql-server plans them all at once, and loses track of renamed and moved columns.
+func (s *session) alterInSteps(ctx *sql.Context, alter sqlparser.AlterTable, text string) error {
+	if err := s.commit(ctx); err != nil {
+		return err
+	}
+	isRename := func(clause *sqlparser.DDL) bool { return clause.Action == sqlparser.RenameStr }
+	for clauses := slices.DeleteFunc(slices.Clone(alter.Statements), isRename); len(clauses) > 0; {
+		step := alter
+		step.Statements = firstStep(clauses)
+		clauses = clauses[len(step.Statements):]
+		if _, err := s.runToEnd(ctx, &step, text); err != nil {
+			return err
+		}
+	}
+	for _, clause := range alter.Statements {
+		if isRename(clause) {
+			return s.renameTables(ctx, clause)
+		}
+	}
+	return nil
+}
+
+// firstStep is the first clause, and if it adds an AUTO_INCREMENT column, the keys that follow, as that must have one.
+func firstStep(clauses []*sqlparser.DDL) []*sqlparser.DDL {
+	count, first := 1, clauses[0]
+	if first.ColumnAction == sqlparser.AddStr && first.TableSpec != nil && first.TableSpec.Columns[0].Type.Autoincrement {
+		for count < len(clauses) && clauses[count].IndexSpec != nil {
+			count++
+		}
+	}
+	return clauses[:count]
 }
 
 // lockReadsIfAsked serves FOR UPDATE and LOCK IN SHARE MODE, which go-mysql-server ignores.
@@ -108,4 +153,6 @@ func (s *session) performAgainOnConflict(ctx *sql.Context, text string, planned 
 	}
 }
 
-func isConflict(err error) bool { return err != nil && errors.Is(sql.UnwrapError(err), tables.ErrConflict) }
+func isConflict(err error) bool {
+	return err != nil && errors.Is(sql.UnwrapError(err), tables.ErrConflict)
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -55,6 +56,11 @@ func (s *session) selectRows(ctx *sql.Context, text string) ([]sql.Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.runToEnd(ctx, parsed, text)
+}
+
+// runToEnd returns a statement's rows, and leaves the transaction and the process as they are.
+func (s *session) runToEnd(ctx *sql.Context, parsed sqlparser.Statement, text string) ([]sql.Row, error) {
 	bound, flags, err := s.bind(ctx, parsed, text)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ var (
 	_ sql.PrimaryKeyAlterableTable = (*Table)(nil)
 	_ sql.IndexAlterableTable      = (*Table)(nil)
 	_ sql.CheckAlterableTable      = (*Table)(nil)
+	_ sql.CollationAlterableTable  = (*Table)(nil)
 	_ sql.CommentAlterableTable    = (*Table)(nil)
 )
 
@@ -71,7 +72,10 @@ func (*Table) ShouldRewriteTable(*sql.Context, sql.PrimaryKeySchema, sql.Primary
 }
 
 // RewriteInserter implements sql.RewritableTable.
-func (t *Table) RewriteInserter(ctx *sql.Context, _, schema sql.PrimaryKeySchema, before, after *sql.Column, _ []sql.IndexColumn) (sql.RowInserter, error) {
+func (t *Table) RewriteInserter(ctx *sql.Context, _, schema sql.PrimaryKeySchema, before, after *sql.Column, key []sql.IndexColumn) (sql.RowInserter, error) {
+	if err := RefusePrefixes(key); err != nil {
+		return nil, err
+	}
 	return t.rewrite(ctx, func(d *catalog.Table) error {
 		old := d.Columns
 		if before != nil && after != nil {
@@ -221,4 +225,17 @@ func (t *Table) ModifyComment(ctx *sql.Context, comment string) error {
 		d.Comment = comment
 		return nil
 	})
+}
+
+// ModifyDefaultCollation implements sql.CollationAlterableTable.
+func (t *Table) ModifyDefaultCollation(ctx *sql.Context, collation sql.CollationID) error {
+	return t.alter(ctx, func(d *catalog.Table) error {
+		d.Collation = collation.Name()
+		return nil
+	})
+}
+
+// ModifyStoredCollation implements sql.CollationAlterableTable.
+func (*Table) ModifyStoredCollation(*sql.Context, sql.CollationID) error {
+	return sql.ErrUnsupportedFeature.New("converting a whole table; MODIFY each column instead")
 }

@@ -33,6 +33,16 @@ func (t *Txn) Create(name catalog.Object, schema sql.PrimaryKeySchema, collation
 	return nil
 }
 
+// RefusePrefixes checks the columns of a primary key.
+func RefusePrefixes(key []sql.IndexColumn) error {
+	for _, c := range key {
+		if c.Length > 0 {
+			return sql.ErrUnsupportedIndexPrefix.New(c.Name)
+		}
+	}
+	return nil
+}
+
 func (t *Txn) checkFree(name catalog.Object) error {
 	if utf8.RuneCountInString(name.Name) > maxNameLength {
 		return sql.ErrInvalidIdentifier.New(name.Name)
@@ -115,6 +125,17 @@ func setColumns(d *catalog.Table, schema sql.PrimaryKeySchema) error {
 		d.Columns = append(d.Columns, stored)
 	}
 	return nil
+}
+
+// isAutoIncrementKeyed checks MySQL's rule, which may be broken between the clauses of an ALTER TABLE.
+func isAutoIncrementKeyed(d *catalog.Table) bool {
+	at := autoIncrementColumn(d)
+	return at < 0 || slices.Contains(d.PrimaryKey, at) ||
+		slices.ContainsFunc(d.Indexes, func(x catalog.TableIndex) bool { return x.Columns[0] == at })
+}
+
+func autoIncrementColumn(d *catalog.Table) int {
+	return slices.IndexFunc(d.Columns, func(c catalog.TableColumn) bool { return c.AutoIncrement })
 }
 
 // columnOf stores a VIRTUAL column too, which gives the same values.

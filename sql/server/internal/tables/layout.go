@@ -2,7 +2,6 @@ package tables
 
 import (
 	"encoding/binary"
-	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +37,7 @@ func newLayout(table *catalog.Table, zone *time.Location) *layout {
 	primary := catalog.TableIndex{Index: catalog.Index{Name: primaryKeyName, Columns: table.PrimaryKey}, Unique: true}
 	l := &layout{
 		Table: table, keys: append([]catalog.TableIndex{primary}, table.Indexes...),
-		autoIncrement: slices.IndexFunc(table.Columns, func(c catalog.TableColumn) bool { return c.AutoIncrement }),
+		autoIncrement: autoIncrementColumn(table),
 	}
 	for _, c := range table.Columns {
 		l.codecs = append(l.codecs, sqltype.CodecOf(c.Type).In(zone))

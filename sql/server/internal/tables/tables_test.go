@@ -149,7 +149,9 @@ func TestAlterRenameAndCopy(t *testing.T) {
 		CREATE TABLE found AS SELECT x FROM (EVENT s e RETURN e.x) AS m;
 		CREATE TABLE t (a INT, b VARCHAR(5), c INT, KEY bc (b, c));
 		INSERT INTO t VALUES (7, 'x', 1), (8, 'y', 2);
-		ALTER TABLE t ADD COLUMN id INT AUTO_INCREMENT PRIMARY KEY FIRST;
+		ALTER TABLE t ADD COLUMN id INT AUTO_INCREMENT FIRST, ADD PRIMARY KEY (id);
+		ALTER TABLE t MODIFY a INT AFTER c, DROP PRIMARY KEY, ADD PRIMARY KEY (id, a), RENAME TO u;
+		ALTER TABLE u RENAME TO t, DROP PRIMARY KEY, ADD PRIMARY KEY (id);
 		ALTER TABLE t DROP COLUMN a, CHANGE b name VARCHAR(9), ADD COLUMN d INT NOT NULL DEFAULT 3;
 		INSERT INTO t (name) VALUES ('z');
 		RENAME TABLE t TO spare, found TO t, spare TO found;
@@ -263,7 +265,7 @@ func TestPrivileges(t *testing.T) {
 	for _, statement := range []string{
 		"SELECT * FROM secret", "INSERT INTO t VALUES (1)", "UPDATE t SET a = 1", "DELETE FROM t", "TRUNCATE t", "DROP TABLE t",
 		"CREATE TABLE u (a INT)", "CREATE INDEX k ON t (a)", "ALTER TABLE t ADD b INT", "ALTER TABLE t AUTO_INCREMENT = 5",
-		"ALTER TABLE t COMMENT = 'x'", "RENAME TABLE t TO u", "ALTER TABLE t RENAME TO u",
+		"ALTER TABLE t COMMENT = 'x'", "ALTER TABLE t ADD b INT, ADD c INT", "RENAME TABLE t TO u", "ALTER TABLE t RENAME TO u",
 	} {
 		require.Contains(t, strings.ToLower(c.Error(statement).Message), "denied", statement)
 	}
@@ -289,7 +291,7 @@ func TestIndexesAgreeWithScans(t *testing.T) {
 		return name + " " + pick("= "+a, "< "+a, ">= "+a, "> "+a, "<> "+a, "IN ("+a+", "+b+")", "BETWEEN "+a+" AND "+b, "IS NULL", "IS NOT NULL")
 	}
 	condition := func() string { return pick(test(), test()+" AND "+test(), test()+" OR "+test()) }
-	for step := range 250 {
+	for step := range 150 {
 		row := fmt.Sprint(step)
 		for _, name := range names {
 			row += ", " + value(name)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/RaduBerinde/btreemap"
+	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
@@ -277,6 +278,8 @@ func (c change) define(edit *ingest.Change) (err error) {
 		return edit.Drop(&table)
 	case catalog.Find[*catalog.Database](edit.Catalog, "", table.Database) == nil:
 		return fmt.Errorf("database `%s` %w", table.Database, catalog.ErrNotFound)
+	case !isAutoIncrementKeyed(&table):
+		return sql.ErrWrongAutoKey.New()
 	case table.ID >= firstDraftID:
 		err = edit.Create(&table)
 	default:
