@@ -73,8 +73,8 @@ func (*Table) ShouldRewriteTable(*sql.Context, sql.PrimaryKeySchema, sql.Primary
 
 // RewriteInserter implements sql.RewritableTable.
 func (t *Table) RewriteInserter(ctx *sql.Context, _, schema sql.PrimaryKeySchema, before, after *sql.Column, key []sql.IndexColumn) (sql.RowInserter, error) {
-	if err := RefusePrefixes(key); err != nil {
-		return nil, err
+	if before == nil && after == nil {
+		return t.rewrite(ctx, func(d *catalog.Table) error { return setPrimaryKey(d, schema, key) })
 	}
 	return t.rewrite(ctx, func(d *catalog.Table) error {
 		old := d.Columns
@@ -90,6 +90,24 @@ func (t *Table) RewriteInserter(ctx *sql.Context, _, schema sql.PrimaryKeySchema
 		d.Indexes = slices.DeleteFunc(d.Indexes, func(x catalog.TableIndex) bool { return len(x.Columns) == 0 })
 		return nil
 	})
+}
+
+// setPrimaryKey takes only the key's names from a schema. The rows will come as
+// they are, while the schema may have a column that was just added out of place.
+func setPrimaryKey(d *catalog.Table, schema sql.PrimaryKeySchema, written []sql.IndexColumn) error {
+	var key []int
+	for _, ordinal := range schema.PkOrdinals {
+		at := columnNamed(d, schema.Schema[ordinal].Name)
+		if at < 0 {
+			return sql.ErrKeyColumnDoesNotExist.New(schema.Schema[ordinal].Name)
+		}
+		key, d.Columns[at].NotNull = append(key, at), true
+	}
+	if slices.Equal(key, d.PrimaryKey) {
+		return nil // go-mysql-server also rewrites for a unique index.
+	}
+	d.PrimaryKey = key
+	return RefusePrefixes(written)
 }
 
 // follow finds an index's columns again by their names, and leaves out those that are gone.

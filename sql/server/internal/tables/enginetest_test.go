@@ -248,12 +248,14 @@ func TestLibraryScripts(t *testing.T) {
 		queries.JoinScriptTests)
 	// In these lists each script goes on from the one before.
 	for _, list := range [][]queries.ScriptTest{
-		queries.AddColumnScripts, queries.ModifyColumnScripts, queries.RenameColumnScripts, queries.DropColumnScripts,
+		queries.AddColumnScripts, queries.RenameColumnScripts, queries.DropColumnScripts,
 		queries.DropColumnKeylessTablesScripts, queries.ChecksOnInsertScripts,
 	} {
-		s.reset(setup.MydbData, setup.MytableData, setup.Mytable_del_idxData, setup.TabletestData)
+		s.reset(setup.MydbData, setup.MytableData, setup.TabletestData)
 		s.scripts(nil, list)
 	}
+	s.reset(setup.MydbData, setup.MytableData, setup.Mytable_del_idxData)
+	s.scripts(nil, queries.ModifyColumnScripts)
 }
 
 // skips lists parts of queries and of scripts' names, by the reason for leaving them out.
@@ -263,7 +265,10 @@ var skips = map[string][]string{
 	"the library declares fewer decimal places than it computes, which shows on the wire": {
 		"select sum(1) from dual union all select (2.00)", "SELECT AVG(23.222000)",
 	},
-	"the expected value is not the text that is sent":    {"inserting zero date", "can select all columns from table with generated column"},
+	"the expected value is not the text that is sent": {"inserting zero date", "can select all columns from table with generated column"},
+	"a clause of ALTER TABLE may name what an earlier one made, which MySQL refuses": {
+		"variety of alter column statements in a single statement", "multi-alter ddl column errors", "RENAME COLUMN i TO iX, ",
+	},
 	"a VIRTUAL column is stored":                         {"virtual generated column with spaces", "illegal table definitions"},
 	"MySQL's limit of 65,535 bytes a row does not apply": {"multi alter with invalid schemas"},
 }
