@@ -100,7 +100,7 @@ func (f *funnel) answer(matches int64) machine.Answer {
 		f.addComponent(&r, i)
 	}
 	r.step = "result"
-	r.add(f.m.SkipPastLast, "lost to skip", f.skipped, "AFTER MATCH SKIP PAST LAST EVENT")
+	r.add(f.m.SkipPastLast, "lost to skip", f.skipped, "began inside an earlier match, complete or not (AFTER MATCH SKIP PAST LAST EVENT)")
 	r.add(f.m.Suppress > 0, "lost to suppress", f.suppressed, "SUPPRESS FOR "+words.Duration(f.m.Suppress))
 	r.add(true, "still open", f.open, "")
 	r.add(false, "partly followed", f.partial, "these attempts had too many combinations to follow all, so some may have come further")

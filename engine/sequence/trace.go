@@ -155,8 +155,13 @@ func (t *tracer) reached(tip *node) {
 	s.branches++
 	if s.best.before(now) {
 		s.best, s.cause, s.end, s.refusals = now, obstacle{}, obstacle{}, 0
+		t.setPath(s, tip)
 	}
-	if now == s.best && s.cause.kind == noObstacle {
+}
+
+// updatePath shows an attempt as it finally stands, unless the story is about an earlier obstacle.
+func (t *tracer) updatePath(tip *node) {
+	if s := tip.start.story; t.progressOf(tip) == s.best && s.cause.kind == noObstacle {
 		t.setPath(s, tip)
 	}
 }
@@ -179,6 +184,7 @@ func (t *tracer) note(tip *node, o obstacle) {
 	case t.progressOf(tip) != s.best:
 	case o.kind <= contiguityBroken:
 		s.end = o
+		t.updatePath(tip)
 	case o.kind > s.cause.kind:
 		s.cause = o
 		t.setPath(s, tip)
@@ -297,6 +303,9 @@ func (t *tracer) stillOpen(p *partition, tip *node) bool {
 	if t.m.skips(p, tip.start.ordinal) {
 		t.dropped(p, tip, true)
 		return false
+	}
+	if s := tip.start.story; s.deadline == nil {
+		t.updatePath(tip)
 	}
 	tip.start.story.open = true
 	return true
