@@ -112,7 +112,7 @@ func TestKillAndDisconnectStopABacktest(t *testing.T) {
 	go run()
 	awaitProcess(t, c, "SELECT COUNT%", true)
 	hangUp()
-	<-ended
+	require.Error(t, <-ended)
 	awaitProcess(t, c, "SELECT COUNT%", false)
 }
 

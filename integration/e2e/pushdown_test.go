@@ -53,6 +53,9 @@ func TestPushDownChangesNoResult(t *testing.T) {
 			pushed := strings.NewReplacer("#", s.column, "@", s.id).Replace(fmt.Sprintf(query, filter))
 			hidden := strings.NewReplacer("#", s.column, "@", s.id+" + 0").Replace(fmt.Sprintf(query, "COALESCE("+filter+")"))
 			require.Equal(t, c.Lines(strings.Replace(hidden, "ORDER BY", "ORDER BY 'x',", 1)), c.Lines(pushed), pushed)
+			if s.column == "folded" {
+				continue // COALESCE would hide its collation too
+			}
 			extreme := fmt.Sprintf("SELECT %s(#) FROM %s WHERE %s", []string{"MIN", "MAX"}[random.IntN(2)], s.from, filter)
 			require.Equal(t, c.Lines(strings.ReplaceAll(extreme, "#", "COALESCE("+s.column+")")), c.Lines(strings.ReplaceAll(extreme, "#", s.column)), extreme)
 		}

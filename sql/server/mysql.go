@@ -39,6 +39,8 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 		return action{run: func(ctx *sql.Context, out *output) error { return s.executeNamed(ctx, p, out) }}, nil
 	case *sqlparser.Deallocate:
 		return effect(func(*sql.Context) error { return s.deallocateNamed(p.Name) }), nil
+	case *sqlparser.Explain:
+		p.Plan = true // the library's other format is a row of placeholders
 	case *sqlparser.Show:
 		if strings.EqualFold(p.Type, "warnings") {
 			s.restoreWarnings()
@@ -107,7 +109,7 @@ func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string
 	if err := s.server.guard.CheckPlan(ctx, bound); err != nil {
 		return nil, nil, err
 	}
-	bound, err = compareAllDigits(ctx, bound)
+	bound, err = correctExpressions(ctx, bound)
 	return bound, flags, err
 }
 

@@ -72,7 +72,7 @@ func (l *Listener) admit(s *socket) error {
 		if refusal := (*mysql.SQLError)(nil); errors.As(err, &refusal) && !s.inProcess {
 			_, _ = s.Write(packet(0, errorPayload(refusal)))
 		}
-		_ = s.Conn.Close()
+		_ = s.Close()
 		return err
 	}
 	select {

@@ -54,13 +54,13 @@ func padTime(text string, kind querypb.Type) string {
 	}
 	var padded string
 	micros := parts[6]
-	switch {
-	case kind == sqltypes.Time:
+	switch kind {
+	case sqltypes.Time:
 		padded, micros = fmt.Sprintf("%02d:%02d:%02d", parts[0], parts[1], parts[2]), parts[3]
 		if strings.HasPrefix(text, "-") {
 			padded = "-" + padded
 		}
-	case kind == sqltypes.Date:
+	case sqltypes.Date:
 		padded = fmt.Sprintf("%04d-%02d-%02d", parts[0], parts[1], parts[2])
 	default:
 		padded = fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", parts[0], parts[1], parts[2], parts[3], parts[4], parts[5])

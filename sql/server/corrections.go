@@ -9,25 +9,45 @@ import (
 	"github.com/sequentdb/sequent/sql/server/internal/pushdown"
 )
 
-// compareAllDigits keeps go-mysql-server from rounding what is compared with a DECIMAL
-// column to that column's scale, which would make 10.01 > 10.005 false, and from
-// dropping the fraction of a second when it adds an interval.
-func compareAllDigits(ctx *sql.Context, bound sql.Node) (sql.Node, error) {
+// correctExpressions replaces the expressions for which go-mysql-server's answer is not MySQL's.
+func correctExpressions(ctx *sql.Context, bound sql.Node) (sql.Node, error) {
 	bound, _, err := pushdown.Everywhere(ctx, bound, func(ctx *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		return transform.OneNodeExprsWithNode(ctx, n, widenCompared)
+		return transform.OneNodeExprsWithNode(ctx, n, correctExpression)
 	})
 	return bound, err
 }
 
-func widenCompared(ctx *sql.Context, _ sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-	switch e.(type) {
+func correctExpression(ctx *sql.Context, _ sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+	switch e := e.(type) {
 	case *expression.Arithmetic:
 		return keepFraction(ctx, e)
+	case *expression.InTuple:
+		if list, ok := e.Right().(expression.Tuple); ok && len(list) > 0 && hasOwnCollation(e.Left().Type(ctx)) {
+			return equalsAny(e.Left(), list), transform.NewTree, nil
+		}
 	case *expression.Equals, *expression.NullSafeEquals, *expression.Between,
 		*expression.LessThan, *expression.LessThanOrEqual, *expression.GreaterThan, *expression.GreaterThanOrEqual:
-	default:
-		return e, transform.SameTree, nil
+		return compareAllDigits(ctx, e)
 	}
+	return e, transform.SameTree, nil
+}
+
+func hasOwnCollation(t sql.Type) bool {
+	text, ok := t.(sql.StringType)
+	return ok && types.IsTextOnly(t) && text.Collation() != sql.Collation_Default
+}
+
+// equalsAny is IN for text, whose collation the library's own IN ignores. Halving keeps a long list shallow.
+func equalsAny(subject sql.Expression, list []sql.Expression) sql.Expression {
+	if len(list) == 1 {
+		return expression.NewEquals(subject, list[0])
+	}
+	return expression.NewOr(equalsAny(subject, list[:len(list)/2]), equalsAny(subject, list[len(list)/2:]))
+}
+
+// compareAllDigits keeps what is compared with a DECIMAL column from being rounded to
+// that column's scale, which would make 10.01 > 10.005 false.
+func compareAllDigits(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	operands, same := e.Children(), transform.SameTree
 	for i, operand := range e.Children() {
 		own, isDecimal := operand.Type(ctx).(sql.DecimalType)
