@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/mysql"
 	kinds "gopkg.in/src-d/go-errors.v1"
 
@@ -90,6 +91,8 @@ var kindCodes = map[*kinds.Kind]int{
 	sql.ErrUnknownPreparedStatement:     codeUnknownPrepared,
 	sql.ErrSavepointDoesNotExist:        codeNoSuchSavepoint,
 	sql.ErrUnsupportedFeature:           mysql.ERNotSupportedYet,
+	sql.ErrValueOutOfRange:              mysql.ERWarnDataOutOfRange,
+	types.ErrLengthBeyondLimit:          mysql.ERDataTooLong,
 	sql.ErrUnsupportedSyntax:            mysql.ERNotSupportedYet,
 	sql.ErrDatabaseAccessDeniedForUser:  mysql.ERDBAccessDenied,
 	sql.ErrTableAccessDeniedForUser:     access.TableAccessDenied,

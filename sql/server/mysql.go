@@ -46,11 +46,13 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 			s.restoreWarnings()
 		}
 	}
-	if planned, ours, err := s.planRename(ctx, parsed); ours {
-		return planned, err
-	}
-	if alter, ok := parsed.(*sqlparser.AlterTable); ok && len(alter.Statements) > 1 {
-		return effect(func(ctx *sql.Context) error { return s.alterInSteps(ctx, *alter, text) }), nil
+	if change := s.tableDefinitionChange(ctx, parsed, text); change != nil {
+		return effect(func(ctx *sql.Context) error {
+			if err := s.commit(ctx); err != nil {
+				return err
+			}
+			return change(ctx)
+		}), nil
 	}
 	s.lockReadsIfAsked(parsed)
 	if planned, ours, err := s.planWrite(ctx, parsed, text); ours {
@@ -131,7 +133,7 @@ func (s *session) resolve(ctx *sql.Context, parsed sqlparser.Statement, text str
 // analyze turns a bound statement into the plan to run.
 func (s *session) analyze(ctx *sql.Context, bound sql.Node, flags *sql.QueryFlags) (sql.Node, error) {
 	s.statement.analyzing = true
-	analyzed, err := s.server.sql.Analyzer.Analyze(ctx, bound, nil, flags)
+	analyzed, err := s.tables.Plan(ctx, func() (sql.Node, error) { return s.server.sql.Analyzer.Analyze(ctx, bound, nil, flags) })
 	s.statement.analyzing = false
 	if err != nil {
 		return nil, err

@@ -65,35 +65,35 @@ func (s *session) renameTables(ctx *sql.Context, rename *sqlparser.DDL) error {
 	return nil
 }
 
-// planRename takes the renaming of tables from go-mysql-server, which ignores the databases in their names.
-func (s *session) planRename(ctx *sql.Context, parsed sqlparser.Statement) (_ action, ours bool, _ error) {
-	if alter, ok := parsed.(*sqlparser.AlterTable); ok && len(alter.Statements) == 1 {
+// tableDefinitionChange returns the work of a statement that go-mysql-server would get wrong, or nil.
+func (s *session) tableDefinitionChange(ctx *sql.Context, parsed sqlparser.Statement, text string) func(*sql.Context) error {
+	if alter, ok := parsed.(*sqlparser.AlterTable); ok && len(alter.Statements) > 1 {
+		return func(ctx *sql.Context) error { return s.alterInSteps(ctx, *alter, text) }
+	} else if ok && len(alter.Statements) == 1 {
 		parsed = alter.Statements[0]
 	}
-	rename, ok := parsed.(*sqlparser.DDL)
-	if !ok || rename.Action != sqlparser.RenameStr || len(rename.FromTables) == 0 {
-		return action{}, false, nil
-	}
-	if !slices.ContainsFunc(rename.FromTables, func(name sqlparser.TableName) bool {
+	isNoView := func(name sqlparser.TableName) bool {
 		_, isView := s.relation(ctx, name).(*catalog.View)
 		return !isView
-	}) {
-		return action{}, false, nil
 	}
-	return effect(func(ctx *sql.Context) error {
-		if err := s.commit(ctx); err != nil {
-			return err
+	switch ddl, ok := parsed.(*sqlparser.DDL); {
+	case !ok:
+	case ddl.Action == sqlparser.RenameStr && slices.ContainsFunc(ddl.FromTables, isNoView):
+		// It would ignore the databases in the names.
+		return func(ctx *sql.Context) error { return s.renameTables(ctx, ddl) }
+	case ddl.Action == sqlparser.CreateStr && ddl.IfNotExists && ddl.OptSelect != nil && s.relation(ctx, ddl.Table) != nil:
+		// It would add the rows to the table that exists.
+		return func(ctx *sql.Context) error {
+			note(ctx, sql.ErrTableAlreadyExists.New(ddl.Table.Name.String()))
+			return nil
 		}
-		return s.renameTables(ctx, rename)
-	}), true, nil
+	}
+	return nil
 }
 
 // alterInSteps plans each clause of an ALTER TABLE once those before it have run.
 // go-mysql-server plans them all at once, and loses track of renamed and moved columns.
 func (s *session) alterInSteps(ctx *sql.Context, alter sqlparser.AlterTable, text string) error {
-	if err := s.commit(ctx); err != nil {
-		return err
-	}
 	isRename := func(clause *sqlparser.DDL) bool { return clause.Action == sqlparser.RenameStr }
 	for clauses := slices.DeleteFunc(slices.Clone(alter.Statements), isRename); len(clauses) > 0; {
 		step := alter

@@ -30,6 +30,10 @@ func (r rewriter) Close(*sql.Context) error {
 	return nil
 }
 
+type discarder struct{ *editor }
+
+func (discarder) Insert(*sql.Context, sql.Row) error { return nil }
+
 func (t *Table) rewrite(ctx *sql.Context, edit func(*catalog.Table) error) (rewriter, error) {
 	c, err := t.redefine(ctx, edit)
 	if err != nil {
@@ -73,6 +77,9 @@ func (*Table) ShouldRewriteTable(*sql.Context, sql.PrimaryKeySchema, sql.Primary
 
 // RewriteInserter implements sql.RewritableTable.
 func (t *Table) RewriteInserter(ctx *sql.Context, _, schema sql.PrimaryKeySchema, before, after *sql.Column, key []sql.IndexColumn) (sql.RowInserter, error) {
+	if before == nil && after == nil && len(key) > 0 && len(t.definition().PrimaryKey) == len(schema.PkOrdinals) {
+		return discarder{}, nil // This is for a unique index, which CreateIndex has built.
+	}
 	if before == nil && after == nil {
 		return t.rewrite(ctx, func(d *catalog.Table) error { return setPrimaryKey(d, schema, key) })
 	}
@@ -102,9 +109,6 @@ func setPrimaryKey(d *catalog.Table, schema sql.PrimaryKeySchema, written []sql.
 			return sql.ErrKeyColumnDoesNotExist.New(schema.Schema[ordinal].Name)
 		}
 		key, d.Columns[at].NotNull = append(key, at), true
-	}
-	if slices.Equal(key, d.PrimaryKey) {
-		return nil // go-mysql-server also rewrites for a unique index.
 	}
 	d.PrimaryKey = key
 	return RefusePrefixes(written)

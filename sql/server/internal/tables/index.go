@@ -16,7 +16,7 @@ var _ sql.IndexAddressableTable = (*Table)(nil)
 func (t *Table) GetIndexes(ctx *sql.Context) (indexes []sql.Index, _ error) {
 	l := t.layout(ctx)
 	for key, definition := range l.keys {
-		if len(definition.Columns) > 0 {
+		if len(definition.Columns) > 0 && !slices.Contains(t.txn.hidden, indexID{l.ID, key}) {
 			indexes = append(indexes, &index{table: l.Table, definition: definition, key: key})
 		}
 	}
@@ -35,6 +35,8 @@ type index struct {
 	definition catalog.TableIndex
 	key        int
 }
+
+func (x *index) id() indexID { return indexID{x.table.ID, x.key} }
 
 func (x *index) ID() string                               { return x.definition.Name }
 func (x *index) Database() string                         { return x.table.Database }
@@ -64,6 +66,9 @@ func (x *index) Expressions() []string {
 func (x *index) ColumnExpressionTypes(*sql.Context) (types []sql.ColumnExpressionType) {
 	for i, name := range x.Expressions() {
 		stored := x.table.Columns[x.definition.Columns[i]].Type
+		if codec := sqltype.CodecOf(stored); codec.Class() == sqltype.Text {
+			stored = sqltype.TextType(codec.Collation()) // A key too long for the column would be an error.
+		}
 		types = append(types, sql.ColumnExpressionType{Expression: name, Type: sqltype.SQL(stored)})
 	}
 	return types

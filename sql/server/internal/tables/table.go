@@ -38,6 +38,7 @@ func (t *Txn) Find(database, name string) (*Table, error) {
 	if catalog.Find[*catalog.Table](t.manager.engine.Catalog(), database, name) == nil {
 		return nil, nil
 	}
+	t.isUsed = true
 	v, err := t.currentView()
 	if err != nil {
 		return nil, err

@@ -168,6 +168,51 @@ func TestAlterRenameAndCopy(t *testing.T) {
 	requireRows(t, other, "SHOW TABLES", "s")
 }
 
+func TestValuesThatDoNotFitAreRefused(t *testing.T) {
+	const codeOutOfRange, codeTooLong = 1264, 1406
+	c := start(t).Connect()
+	c.Script(`
+		CREATE TABLE t (id INT PRIMARY KEY, n TINYINT UNSIGNED, s VARCHAR(2));
+		INSERT INTO t VALUES (1, 200, 'a');
+		CREATE TABLE IF NOT EXISTS t AS SELECT 2 AS id, 0 AS n, '' AS s;`)
+	for statement, code := range map[string]uint16{
+		"INSERT INTO t VALUES (2, 300, 'a')":                              codeOutOfRange,
+		"UPDATE t SET n = n + 100":                                        codeOutOfRange,
+		"UPDATE t SET n = -1":                                             codeOutOfRange,
+		"UPDATE t SET s = 'abc'":                                          codeTooLong,
+		"INSERT INTO t VALUES (1, 0, '') ON DUPLICATE KEY UPDATE n = 256": codeOutOfRange,
+	} {
+		require.Equal(t, code, c.Error(statement).Number, statement)
+	}
+	requireRows(t, c, "SELECT * FROM t", "1 | 200 | a")
+}
+
+func TestJoinsAcrossTypesIgnoreIndexes(t *testing.T) {
+	c := start(t).Connect()
+	const columns = "i TINYINT, f DOUBLE, d DECIMAL(3,1), s VARCHAR(3), day DATE"
+	c.Script(`
+		CREATE STREAM events (i BIGINT, f DOUBLE, d DECIMAL(9,3), s VARCHAR(20), ci VARCHAR(20) COLLATE utf8mb4_0900_ai_ci, at DATETIME) TIME _time;
+		INSERT INTO events VALUES (1, 1, 1, '1', 'A', '2020-01-01'), (1000, 0.5, 0.504, 'too long for it', 'a', '2020-01-01 10:00:00'),
+			(-1000, 1.4, 1.04, 'a', 'b', NULL), (127, 127, 500, '1.0', NULL, NULL);
+		CREATE TABLE plain (` + columns + `);
+		CREATE TABLE indexed (` + columns + `, KEY (i), KEY (f), KEY (d), KEY (s), KEY (day));
+		INSERT INTO plain VALUES (1, 1, 1, '1.0', '2020-01-01'), (127, 0.5, 0.5, 'a', NULL), (0, 0, 0, 'A', NULL);
+		INSERT INTO indexed SELECT * FROM plain;`)
+	queries := []string{"SELECT s FROM @ WHERE s = 'a' COLLATE utf8mb4_0900_ai_ci ORDER BY s", "SELECT s FROM @ WHERE s = 'too long for it'"}
+	for _, pair := range []string{"i i", "i f", "i d", "i s", "f i", "f d", "d i", "d d", "d f", "s i", "s s", "s ci", "day at"} {
+		own, other, _ := strings.Cut(pair, " ")
+		queries = append(queries,
+			fmt.Sprintf("SELECT /*+ JOIN_ORDER(e, x) LOOKUP_JOIN(e, x) */ e.i, x.i FROM events e JOIN @ x ON x.%s = e.%s ORDER BY 1, 2", own, other),
+			fmt.Sprintf("SELECT e.i, (SELECT COUNT(*) FROM @ x WHERE x.%s = e.%s) FROM events e", own, other))
+	}
+	for _, query := range queries {
+		require.Equal(t, c.Lines(strings.Replace(query, "@", "plain", 1)), c.Lines(strings.Replace(query, "@", "indexed", 1)), query)
+	}
+	requireRows(t, c, "SELECT e.f FROM events e JOIN indexed x ON x.i = e.f ORDER BY 1", "1", "127")
+	const join = "EXPLAIN PLAN SELECT /*+ JOIN_ORDER(e, x) LOOKUP_JOIN(e, x) */ 1 FROM events e JOIN indexed x ON x.s = e.s"
+	require.Contains(t, strings.Join(c.Lines(join), "\n"), "LookupJoin")
+}
+
 func TestLoadData(t *testing.T) {
 	c := start(t).Connect()
 	mysql.RegisterReaderHandler("prices", func() io.Reader { return strings.NewReader("id,price\n1,2.5\n2,\\N\n") })

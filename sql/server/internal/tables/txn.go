@@ -45,7 +45,9 @@ type Txn struct {
 	// statement, or an UPDATE could meet the rows that it has moved.
 	changes, visible changes
 	lastDraft        catalog.ID
-	lockReads        bool
+	// These last for one statement. isUsed says that it has named a table.
+	lockReads, isUsed bool
+	hidden            []indexID
 
 	// mu guards the rest, as go-mysql-server reads some tables in goroutines.
 	mu       sync.Mutex
@@ -88,7 +90,7 @@ func (t *Txn) EndStatement() {
 	if t.view != nil {
 		t.view.Close()
 	}
-	t.cursors, t.oldViews, t.view, t.lockReads = nil, nil, nil, false
+	t.cursors, t.oldViews, t.view, t.lockReads, t.isUsed = nil, nil, nil, false, false
 	t.showChanges()
 }
 
