@@ -2,6 +2,8 @@ module github.com/sequentdb/sequent
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	github.com/RaduBerinde/btreemap v0.0.0-20250419174037-3d62b7205d54
 	github.com/agnivade/levenshtein v1.2.2

@@ -22,6 +22,8 @@ type serveCommand struct {
 	Listen string `default:"127.0.0.1:3306" placeholder:"HOST:PORT" help:"Address for MySQL clients (default: ${default})."`
 	HTTP   string `name:"http" default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address for HTTP, or empty for none (default: ${default})."`
 
+	HTTPHosts []string `name:"http-host" placeholder:"NAME" help:"A name by which browsers reach the console, besides localhost, IP addresses and the certificate's."`
+
 	RootPasswordFile string `placeholder:"FILE" help:"File that holds root's password, which SEQUENT_ROOT_PASSWORD can give instead. Needed beyond loopback."`
 	TLSCert          string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Certificate chain in PEM, for MySQL and HTTP."`
 	TLSKey           string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Private key of the certificate, in PEM."`
@@ -72,7 +74,7 @@ func (c *serveCommand) logger() *slog.Logger {
 }
 
 func (c *serveCommand) config() (config instance.Config, err error) {
-	config = instance.Config{Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, RequireTLS: c.RequireTLS}
+	config = instance.Config{Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, HTTPHosts: c.HTTPHosts, RequireTLS: c.RequireTLS}
 	config.Engine = engine.Options{
 		PatternMemory: int64(c.PatternMemory), BacktestMemory: int64(c.BacktestMemory), CheckpointInterval: c.CheckpointInterval,
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sequentdb/sequent/engine"
+	"github.com/sequentdb/sequent/integration/console"
 	"github.com/sequentdb/sequent/integration/kafka"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server"
@@ -28,6 +29,8 @@ type Config struct {
 	Data string
 	// Listen and HTTP are host:port. Port 0 picks a free one, and an empty HTTP serves none.
 	Listen, HTTP string
+	// HTTPHosts are further names that the console answers to. They need a RootPassword.
+	HTTPHosts []string
 	// RootPassword replaces root's password. Without one, both addresses must be loopback.
 	RootPassword string
 	// TLS, if set, is offered to MySQL clients and used for HTTP.
@@ -74,6 +77,10 @@ func Start(config Config) (*Instance, error) {
 func (in *Instance) start() error {
 	if err := errors.Join(in.checkExposure(in.config.Listen), in.checkExposure(in.config.HTTP)); err != nil {
 		return err
+	}
+	// A proxy makes every browser look local.
+	if len(in.config.HTTPHosts) > 0 && in.config.RootPassword == "" {
+		return errors.New("--http-host needs a root password; give --root-password-file or set SEQUENT_ROOT_PASSWORD")
 	}
 	if in.config.RequireTLS && in.config.TLS == nil {
 		return errors.New("TLS is required, but there is no certificate; give --tls-cert and --tls-key")
@@ -144,6 +151,7 @@ func (in *Instance) serveSQL() error {
 
 func (in *Instance) serveHTTP() error {
 	in.Mux.HandleFunc("GET /healthz", in.health)
+	in.Mux.Handle("/", console.New(console.Config{Dial: in.SQL.Dial, Hosts: in.config.HTTPHosts, TLS: in.config.TLS}))
 	if in.config.HTTP == "" {
 		return nil
 	}

@@ -1,0 +1,148 @@
+// Package console serves the web console. The page, whose source is in web and whose
+// build is in assets, writes SQL; this package logs in as the page's user and relays
+// it over the MySQL protocol, so the console can do exactly what that user can.
+//
+//	GET, POST, DELETE /api/session   who is logged in; log in; log out
+//	POST /api/run                    run statements, and stream their results
+//	POST /api/check                  find a mistake in statements without running them
+//	POST /api/outline                take a query apart
+//
+// These serve the page alone, and change with it.
+package console
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/tls"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	maxRequestBytes = 4 << 20
+	// transferTimeout bounds the reading of a request, and each write of a reply.
+	transferTimeout = time.Minute
+)
+
+// policy allows the page's own files and nothing else. The editor writes a style sheet, which needs the nonce.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+//go:embed assets
+var assets embed.FS
+
+//go:embed assets/index.html
+var page []byte
+
+// Config says how to serve the console.
+type Config struct {
+	// Dial connects to the MySQL server on behalf of a browser.
+	Dial func(browser net.Addr) (net.Conn, error)
+	// Hosts are the names that the console answers to, besides localhost, IP addresses and those in the certificates of TLS.
+	Hosts []string
+	TLS   *tls.Config
+}
+
+type console struct {
+	Config
+	sessions *sessions
+}
+
+// New returns the console's handler, which belongs at the root of its address.
+func New(config Config) http.Handler {
+	c := &console{Config: config, sessions: newSessions()}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", servePage)
+	mux.Handle("GET /assets/{file}", http.FileServerFS(assets))
+	mux.HandleFunc("POST /api/session", c.logIn)
+	mux.HandleFunc("DELETE /api/session", c.logOut)
+	mux.HandleFunc("GET /api/session", c.whoIsLoggedIn)
+	mux.HandleFunc("POST /api/run", c.withScript(c.run))
+	mux.HandleFunc("POST /api/check", c.withScript(c.check))
+	mux.HandleFunc("POST /api/outline", c.withScript(serveOutline))
+	return c.guard(mux)
+}
+
+// guard keeps other sites out. A site can point its own name at this address, and so
+// pass for the same origin; that is why the Host must be known too.
+func (c *console) guard(next http.Handler) http.Handler {
+	origins := http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cross-Origin-Opener-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		if host := (&url.URL{Host: r.Host}).Hostname(); !c.answersTo(host) {
+			http.Error(w, fmt.Sprintf("the console does not answer to the name %q; use the server's IP address, or give the name to --http-host", host),
+				http.StatusMisdirectedRequest)
+		} else if err := origins.Check(r); err != nil {
+			refuse(w, http.StatusForbidden, err)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (c *console) answersTo(host string) bool {
+	if _, err := netip.ParseAddr(host); err == nil {
+		return true
+	}
+	isHost := func(name string) bool { return strings.EqualFold(name, host) }
+	certifies := func(c tls.Certificate) bool { return c.Leaf != nil && c.Leaf.VerifyHostname(host) == nil }
+	return isHost("localhost") || slices.ContainsFunc(c.Hosts, isHost) || c.TLS != nil && slices.ContainsFunc(c.TLS.Certificates, certifies)
+}
+
+func servePage(w http.ResponseWriter, _ *http.Request) {
+	nonce := rand.Text()
+	w.Header().Set("Content-Security-Policy", fmt.Sprintf(policy, nonce))
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = w.Write(bytes.Replace(page, []byte("{{nonce}}"), []byte(nonce), 1))
+}
+
+// receive decodes a request's body, or refuses the request.
+func receive[T any](w http.ResponseWriter, r *http.Request) (body T, ok bool) {
+	// No other site can send this type without asking first.
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		refuse(w, http.StatusUnsupportedMediaType, errors.New("the request must be application/json"))
+		return body, false
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
+	var content bytes.Buffer
+	_, err := content.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		refuse(w, http.StatusRequestEntityTooLarge,
+			fmt.Errorf("the console takes at most %d MiB at a time; use sequent import or a MySQL client", maxRequestBytes>>20))
+		return body, false
+	} else if err == nil {
+		_ = control.SetReadDeadline(time.Time{})
+		err = json.Unmarshal(content.Bytes(), &body)
+	}
+	if err != nil {
+		refuse(w, http.StatusBadRequest, err)
+	}
+	return body, err == nil
+}
+
+func reply[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+func refuse(w http.ResponseWriter, status int, err error) {
+	reply(w, status, line{Error: failureOf(err, statement{})})
+}

@@ -1,0 +1,72 @@
+import { count } from "../data/format";
+import { type Sql, sql } from "../data/sql";
+import { useLoad } from "../hooks";
+import { Await } from "../ui/basics";
+import { Code } from "../ui/Editor";
+import { Listing } from "../ui/Grid";
+
+type Measure = Record<"step" | "measure" | "count" | "detail", string>;
+
+function toneOf(measure: string): string {
+  if (/lost|rejected|dropped|suppressed|skipped/.test(measure)) return "bad";
+  if (/^match/.test(measure)) return "good";
+  return /reached|turned true/.test(measure) ? "accent" : "plain";
+}
+
+export function Funnel({ target }: { target: Sql }) {
+  const funnel = useLoad((client) => client.records<Measure>(sql`EXPLAIN ANALYZE ${target}`), [target.text]);
+  return (
+    <Await loaded={funnel}>
+      {(rows) => {
+        // Events are counted in far greater numbers than attempts, so each has its own scale.
+        const isEvents = (row: Measure) => row.measure.startsWith("events");
+        const mostLike = (row: Measure) =>
+          Math.max(1, ...rows.filter((other) => isEvents(other) === isEvents(row)).map((other) => Number(other.count)));
+        return (
+          <div class="funnel">
+            <p class="hint">How far attempts came over all stored events, and what stopped the others.</p>
+            <Listing headings={["Step", "Measure", "#Count", "", "Detail"]}>
+              {rows.map((row, i) => {
+                const first = row.step !== rows[i - 1]?.step;
+                return (
+                  <tr class={first ? "first" : ""}>
+                    <td class="wrap">{first && (row.step === "result" ? <b>Result</b> : <Code>{row.step}</Code>)}</td>
+                    <td>{row.measure}</td>
+                    <td class="number">{count(row.count)}</td>
+                    <td class="bar">
+                      {row.count !== "0" && (
+                        <i
+                          class={`${toneOf(row.measure)} ${isEvents(row) ? "events" : ""}`}
+                          style={{ width: `${(100 * Number(row.count)) / mostLike(row)}%` }}
+                        />
+                      )}
+                    </td>
+                    <td class="wrap muted">{toneOf(row.measure) === "bad" ? <Code>{row.detail}</Code> : row.detail}</td>
+                  </tr>
+                );
+              })}
+            </Listing>
+          </div>
+        );
+      }}
+    </Await>
+  );
+}
+
+export function Plan({ target }: { target: Sql }) {
+  const plan = useLoad((client) => client.records<Record<"step" | "detail", string>>(sql`EXPLAIN ${target}`), [target.text]);
+  return (
+    <Await loaded={plan}>
+      {(steps) => (
+        <Listing headings={["Step", "Detail"]}>
+          {steps.map(({ step, detail }) => (
+            <tr class={step === "warning" ? "attention" : ""}>
+              <td>{step}</td>
+              <td class="wrap">{detail}</td>
+            </tr>
+          ))}
+        </Listing>
+      )}
+    </Await>
+  );
+}
