@@ -86,7 +86,7 @@ func TestWritesInTransactions(t *testing.T) {
 	c, other := server.Connect(), server.Connect()
 	const ids = "SELECT GROUP_CONCAT(id ORDER BY id) FROM s"
 	c.Script("CREATE STREAM s (id INT UNIQUE);\nBEGIN;\nINSERT INTO s VALUES (1);\nSAVEPOINT p;\nINSERT INTO s VALUES (2);\nROLLBACK TO p;\n")
-	c.Error("INSERT INTO s VALUES (3), (1)")
+	refusesWrite(t, c, 1062, "row 2", "INSERT INTO s VALUES (3), (1)")
 	c.Exec("INSERT INTO s VALUES (2), (1 + 3)")
 	c.Exec("INSERT INTO s SELECT id + 10 FROM s")
 	refusesWrite(t, c, 1179, "cannot be rolled back", "DELETE FROM s")
@@ -136,7 +136,7 @@ func TestWritesNeedTheirPrivileges(t *testing.T) {
 	}
 	denied("INSERT INTO other VALUES (1)", load+"other", "INSERT INTO s SELECT id FROM other",
 		"INSERT INTO s VALUES ((SELECT MAX(id) FROM other))", "DELETE FROM s", "DELETE FROM s WHERE id = 1", "TRUNCATE s")
-	c.Error(load + "s (@id) SET id = LOAD_FILE('file')")
+	assert.Error(t, c.Error(load+"s (@id) SET id = LOAD_FILE('file')"))
 	root.Script("GRANT SELECT ON sequent.s TO producer;\nREVOKE INSERT ON sequent.s FROM producer;\n")
 	denied("INSERT INTO s VALUES (1)", "INSERT INTO s VALUES (1 + 1)", load+"s")
 	assert.Equal(t, "3", root.Value("SELECT COUNT(*) FROM s"))
@@ -158,6 +158,13 @@ func TestInsertKeepsFractionsOfShiftedTimes(t *testing.T) {
 		"INSERT INTO s SELECT INTERVAL 1 HOUR + ts - INTERVAL 1 microsecond FROM s;\n")
 	assert.Equal(t, []string{"2024-01-01 00:00:01.123456 | 1", "2024-01-01 01:00:01.123455 | 1"},
 		c.Lines("SELECT ts + INTERVAL 1 SECOND, COUNT(*) FROM s GROUP BY ts + INTERVAL 1 SECOND ORDER BY 1"))
+}
+
+func TestWrittenTextKeepsItsCollation(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	c.Script("CREATE STREAM s (name VARCHAR(8) COLLATE utf8mb4_0900_ai_ci UNIQUE);\nINSERT IGNORE INTO s VALUES ('Abc'), ('ÁBC'), ('d');\n")
+	assert.Equal(t, []string{"Abc"}, c.Lines("SELECT name FROM s WHERE name IN ('x', 'abc', 'y')"))
+	assert.Equal(t, []string{"d"}, c.Lines("SELECT name FROM s WHERE name NOT IN ('x', 'abc')"))
 }
 
 // A statement with many parameters has its own decoder.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/sequentdb/sequent/functions"
@@ -63,6 +64,9 @@ func (c *compiler) withOperands(e sql.Expression, operands *[]sql.Expression) sq
 	rebuilt, err := e.WithChildren(c.ctx, children...)
 	if err != nil {
 		panic(err)
+	}
+	if char, ok := rebuilt.(*function.Char); ok {
+		char.Collation = e.(*function.Char).Collation // WithChildren forgets USING.
 	}
 	return rebuilt
 }

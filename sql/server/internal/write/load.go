@@ -40,10 +40,11 @@ func (l *Loader) WriteFile(file io.Reader) error {
 	}
 	for {
 		err := r.next()
+		if err == io.EOF { //nolint:errorlint // A broken connection wraps io.EOF, and is no end of the file.
+			return nil
+		}
 		if err == nil {
 			err = l.writeRecord(r.fields)
-		} else if err == io.EOF { //nolint:errorlint // A broken connection wraps io.EOF, and is no end of the file.
-			return nil
 		}
 		if err != nil {
 			located, ok := errors.AsType[*rowError](err)
