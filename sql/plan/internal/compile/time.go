@@ -45,9 +45,10 @@ func (c *compiler) shift(e, start sql.Expression, interval *expression.Interval,
 	amount = amount.asExact()
 	// Only seconds may have a fraction.
 	scale, precision := 0, from.fraction
-	if unit == "SECOND" {
+	switch unit {
+	case "SECOND":
 		scale, micros, precision = microDigits, 1, max(precision, min(amount.fraction, microDigits))
-	} else if unit == "MICROSECOND" {
+	case "MICROSECOND":
 		precision = microDigits
 	}
 	if from.class == sqltype.Text && (!from.constant || from.asInstant().value.Bits%second != 0) {
