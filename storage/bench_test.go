@@ -105,6 +105,8 @@ func BenchmarkScan(b *testing.B) {
 		require.NoError(b, s.Compact())
 		run("filtered", workloadScan(threeKinds, 1, 2))
 		run("whole", workloadScan(nil, 0, 1, 2, 3))
+		s.cache.limit = s.options.CacheBytes / 2
+		run("cached", workloadScan(threeKinds, 1, 2))
 	}
 }
 
@@ -156,5 +158,16 @@ func BenchmarkWrite(b *testing.B) {
 			}
 			perEvent(b, events)
 		})
+	}
+}
+
+func BenchmarkOpen(b *testing.B) {
+	dir := b.TempDir()
+	s := mustOpen(b, dir, Options{})
+	loadWorkload(b, s, 20_000_000, true)
+	require.Equal(b, 20_000_000, countScan(b, s, workloadScan(nil, 1, 2)))
+	require.NoError(b, s.Close())
+	for b.Loop() {
+		require.NoError(b, mustOpen(b, dir, Options{}).Close())
 	}
 }
