@@ -131,7 +131,7 @@ func TestFailedDefinitionChangesNothing(t *testing.T) {
 		"RENAME TABLE t TO nowhere.t",
 		"DROP TABLE t, u",
 	} {
-		c.Error(statement)
+		require.NotContains(t, c.Error(statement).Message, "internal error")
 		requireRows(t, c, "SHOW TABLES", "s", "t")
 		require.Equal(t, definition, c.Lines("SHOW CREATE TABLE t"), statement)
 		requireRows(t, c, "SELECT * FROM t", "1 | x", "1 | yy", "NULL | z")
