@@ -29,31 +29,31 @@ linters:
       # Imports point one way: cmd, integration, sql, engine, then functions, catalog and storage.
       rules:
         pebble:
-          files: ["!**/storage/**", "!$test"]
+          files: ["!${config-path}/storage/**", "!$test"]
           deny:
             - { pkg: github.com/cockroachdb/pebble, desc: only storage touches Pebble }
         sql:
-          files: ["**/sql/**", "!$test"]
+          files: ["${config-path}/sql/**", "!$test"]
           deny:
             - { pkg: github.com/sequentdb/sequent/integration, desc: imports point down }
             - { pkg: github.com/twmb/franz-go, desc: sql reaches Kafka through an interface }
         below-sql:
-          files: ["**/engine/**", "**/functions/**", "**/catalog/**", "**/storage/**"]
+          files: ["${config-path}/engine/**", "${config-path}/functions/**", "${config-path}/catalog/**", "${config-path}/storage/**"]
           deny:
             - { pkg: github.com/sequentdb/sequent/integration, desc: imports point down }
             - { pkg: github.com/sequentdb/sequent/sql, desc: imports point down }
             - { pkg: github.com/dolthub, desc: the engine is handed a compiler }
             - { pkg: github.com/twmb/franz-go, desc: Kafka belongs to integration }
         below-engine:
-          files: ["**/functions/**", "**/catalog/**", "**/storage/**"]
+          files: ["${config-path}/functions/**", "${config-path}/catalog/**", "${config-path}/storage/**"]
           deny:
             - { pkg: github.com/sequentdb/sequent/engine, desc: imports point down }
         storage:
-          files: ["**/storage/**"]
+          files: ["${config-path}/storage/**"]
           deny:
             - { pkg: github.com/sequentdb/sequent/catalog, desc: storage knows no definitions }
             - { pkg: github.com/sequentdb/sequent/functions, desc: storage knows no expressions }
         pure:
-          files: ["**/functions/**", "**/catalog/**", "**/engine/sequence/**", "**/engine/temporal/**", "**/engine/machine/**"]
+          files: ["${config-path}/functions/**", "${config-path}/catalog/**", "${config-path}/engine/sequence/**", "${config-path}/engine/temporal/**", "${config-path}/engine/machine/**"]
           deny:
             - { pkg: github.com/sequentdb/sequent/storage$, desc: these do no I/O }

@@ -101,16 +101,22 @@ func (m *Manager) show(patterns ...*pattern) {
 	defer m.mu.Unlock()
 	for _, p := range patterns {
 		s := &p.shown
-		s.definition, s.clock, s.record, s.lastID = p.definition, p.clock, p.record, p.lastID
-		if p.run != nil {
-			s.at, s.stats = p.run.at, p.run.stats
-		} else {
-			s.at, s.stats = p.record.At, p.record.Stats
-		}
-		if p.changed != nil {
-			close(p.changed)
-			p.changed = nil
-		}
+		s.definition, s.clock, s.record = p.definition, p.clock, p.record
+		p.showProgress()
+	}
+}
+
+// showProgress is the part of show that each step needs. It needs Manager.mu.
+func (p *pattern) showProgress() {
+	s := &p.shown
+	if s.lastID = p.lastID; p.run != nil {
+		s.at, s.stats = p.run.at, p.run.stats
+	} else {
+		s.at, s.stats = p.record.At, p.record.Stats
+	}
+	if p.changed != nil {
+		close(p.changed)
+		p.changed = nil
 	}
 }
 

@@ -39,8 +39,7 @@ func (c *cohort) publish(reached bool) error {
 	if err := c.writeMatches(); err != nil {
 		return err
 	}
-	built := reached && c.noteUpToDate()
-	m.show(c.members...)
+	built := c.showStep(reached)
 	// A failed run's state is not fit to be saved.
 	if !built && c.untilCheckpoint() > 0 || c.stepper != nil && len(c.stepper.failed) > 0 {
 		return nil
@@ -52,15 +51,17 @@ func (c *cohort) publish(reached bool) error {
 	return err
 }
 
-// noteUpToDate ends the members' builds and recoveries, and reports whether a build has ended.
-func (c *cohort) noteUpToDate() (built bool) {
+// showStep shows how far the members have got. Being up to date ends their
+// builds and recoveries; it reports whether a build has ended.
+func (c *cohort) showStep(upToDate bool) (built bool) {
 	c.manager.mu.Lock()
 	defer c.manager.mu.Unlock()
 	for _, p := range c.members {
-		p.recovering = false
-		if p.record.State == Building {
-			p.record.State, built = Running, true
+		p.recovering = p.recovering && !upToDate
+		if upToDate && p.record.State == Building {
+			p.record.State, p.shown.record.State, built = Running, Running, true
 		}
+		p.showProgress()
 	}
 	return built
 }

@@ -32,6 +32,9 @@ type Input struct {
 	// Filter, on a stream, is passed by every event that can bear on a match. The
 	// rest may or may not be pushed, so the program still checks all conditions.
 	Filter column.Filter
+	// Counted, if set, is passed by every event that can bear on a match, except for
+	// one that has the same time as the input's next. The rest may or may not be pushed.
+	Counted column.Filter
 	// NeedsFirst asks for the stream's first event even if Filter would drop it.
 	NeedsFirst bool
 	// NewDeriver, if set, adds values after those of Columns. Filter is then nil.

@@ -91,6 +91,20 @@ func (c *Condition) cost() (lookups, starts int) {
 	return min(lookups, maxLookups+1), min(starts, maxLookups+1)
 }
 
+// OnlyCounts reports whether the condition can turn true only at an event that
+// satisfies one of its predicates, and reads no other event. Any other event
+// then matters only by having the key asked, between two truths of one instant.
+func (p *Program) OnlyCounts() bool {
+	return len(p.Calls) == 0 && p.ExpireAfter == 0 && p.Condition.onlyCounts()
+}
+
+func (c *Condition) onlyCounts() bool {
+	if c.Op != Part {
+		return c.Op != AndThen && c.Left.onlyCounts() && c.Right.onlyCounts()
+	}
+	return c.Function.Kind == functions.AtLeastOnce || c.Function.Kind == functions.AtLeastTimes && c.Function.Times > 0
+}
+
 // LongestPeriod returns the least that EXPIRE AFTER may be: the condition's
 // longest period, summed across AND THEN, or that of a call if it is longer.
 // It stops growing just past column.MaxDuration, which a query may not exceed.

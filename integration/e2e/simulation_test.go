@@ -113,17 +113,20 @@ func (s *simulation) crashDuring(statements []string) {
 	if s.IntN(4) == 0 {
 		s.disk.FailAfter(s.IntN(3))
 	}
-	result := make(chan error, 1)
-	go func() { result <- s.run(s.shaky, statements) }()
+	var err error
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		err = s.run(s.shaky, statements)
+	}()
 	acknowledged := false
 	select {
-	case err := <-result:
+	case <-answered:
 		acknowledged = err == nil
-		result <- err
 	case <-time.After(time.Duration(s.IntN(pick(s.Rand, 300, 3000, 30000))) * time.Microsecond):
 	}
 	survivor := s.disk.CrashKeeping(pick(s.Rand, 0, 0, 50, 100), s.Uint64())
-	<-result
+	<-answered
 	s.shaky.Disconnect()
 	_ = s.server.Close() // its disk may be full
 	s.startShaky(survivor)

@@ -14,7 +14,8 @@ type conditionPlanner struct {
 	program *temporal.Program
 	event   *variable
 	filter  []*resolved
-	parts   int
+	// predicates has the p of each part.
+	predicates []syntax.Expr
 }
 
 func (p *planner) planCondition() (*Plan, error) {
@@ -51,9 +52,28 @@ func (p *planner) planCondition() (*Plan, error) {
 	}
 	out := in.machineInput()
 	out.Filter = prefilter(in, p.scope.variables, c.filter)
-	out.NeedsFirst = out.Filter != nil
+	out.NeedsFirst, out.Counted = out.Filter != nil, c.counted(in)
 	query := &machine.Query{Program: c.program, Inputs: []machine.Input{out}, Columns: p.columns, Lookback: column.Never}
 	return &Plan{Query: query, IsCondition: true, Key: p.key, Warnings: c.warnings(), Steps: c.steps(out)}, nil
+}
+
+// counted returns the tests on constants that an event must pass to be counted by any part, or nil.
+func (c *conditionPlanner) counted(in *input) (filter column.Filter) {
+	if !c.program.OnlyCounts() {
+		return nil
+	}
+	for _, p := range c.predicates {
+		r, err := c.scope.resolveOutsideAggregate(p)
+		if err != nil {
+			return nil
+		}
+		terms := prefilter(in, c.scope.variables, []*resolved{r})
+		if terms == nil {
+			return nil
+		}
+		filter = append(filter, terms...)
+	}
+	return filter
 }
 
 func (c *conditionPlanner) addFilter() (err error) {
@@ -144,7 +164,7 @@ func (c *conditionPlanner) join(e *syntax.Logical) (*temporal.Condition, error) 
 }
 
 func (c *conditionPlanner) part(call *syntax.Temporal, written syntax.Expr) (*temporal.Condition, error) {
-	if c.parts++; c.parts > MaxConditionParts {
+	if c.predicates = append(c.predicates, call.Arg); len(c.predicates) > MaxConditionParts {
 		return nil, call.Errorf("%w", ErrTooManyParts)
 	}
 	function, _, err := c.scope.compileCall(call)

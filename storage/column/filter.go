@@ -1,7 +1,5 @@
 package column
 
-import "slices"
-
 // Op is how a Test compares.
 type Op uint8
 
@@ -31,8 +29,12 @@ func (t *Test) Holds(v Value) bool {
 	}
 	switch t.Op {
 	case In, NotIn:
-		found := slices.ContainsFunc(t.Operands, func(o Value) bool { return Compare(v, o) == 0 })
-		return found == (t.Op == In)
+		for i := range t.Operands {
+			if Compare(v, t.Operands[i]) == 0 {
+				return t.Op == In
+			}
+		}
+		return t.Op == NotIn
 	case Less:
 		return Compare(v, t.Operands[0]) < 0
 	case LessOrEqual:

@@ -7,9 +7,12 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// maxPushedTerms is how large a filter is worth handing to storage, which tries
-// its terms one by one. Past it, events are read unfiltered and go through a Router's index.
-const maxPushedTerms = 16
+// How large a filter of many patterns is worth handing to storage, which tries
+// its terms one by one. A larger one is loosened, and a Router's index does the rest.
+const (
+	maxPushedTerms    = 16
+	maxPushedOperands = 64
+)
 
 // Source is one stream as some pipelines read it together.
 type Source struct {
@@ -36,11 +39,39 @@ func NewLayout(pipelines ...*Pipeline) Layout {
 		}
 	}
 	for _, source := range layout {
-		if source.unfiltered || len(source.Filter) > maxPushedTerms && len(pipelines) > 1 {
+		if source.unfiltered {
 			source.Filter = nil
+		} else if len(source.Filter) > maxPushedTerms && len(pipelines) > 1 {
+			source.Filter = loosen(source.Filter)
 		}
 	}
 	return layout
+}
+
+// loosen returns one term that passes all that a filter does: for each column that
+// every term looks up in a list, the lists joined. It is nil if there is no such column.
+func loosen(filter column.Filter) column.Filter {
+	var loose column.Term
+columns:
+	for _, first := range filter[0] {
+		joined := column.Test{Column: first.Column, Op: column.In}
+		for _, term := range filter {
+			at := slices.IndexFunc(term, func(t column.Test) bool { return t.Column == first.Column && t.Op == column.In })
+			if at < 0 {
+				continue columns
+			}
+			joined.Operands = append(joined.Operands, term[at].Operands...)
+		}
+		slices.SortFunc(joined.Operands, column.Compare)
+		// A long list costs each scan more to prepare than the Router takes to apply it.
+		if joined.Operands = slices.Compact(joined.Operands); len(joined.Operands) <= maxPushedOperands {
+			loose = append(loose, joined)
+		}
+	}
+	if loose == nil {
+		return nil
+	}
+	return column.Filter{loose}
 }
 
 func (layout Layout) find(id catalog.ID) int {
@@ -67,13 +98,38 @@ func (s *Source) add(t *tap, routed bool) {
 	filter := t.filter()
 	s.unfiltered = s.unfiltered || filter == nil
 	s.Filter = append(s.Filter, filter...)
+	s.needTested(t.Counted)
 	if routed {
-		for _, term := range filter {
-			for _, test := range term {
-				s.need(test.Column)
-			}
+		s.needTested(filter)
+	}
+}
+
+func (s *Source) needTested(filter column.Filter) {
+	for _, term := range filter {
+		for _, test := range term {
+			s.need(test.Column)
 		}
 	}
+}
+
+// inBatch returns a term whose tests name their columns by their place in the source's batches.
+func (s *Source) inBatch(term column.Term) batchTerm {
+	tests := slices.Clone(term)
+	for i := range tests {
+		tests[i].Column = slices.Index(s.Columns, tests[i].Column)
+	}
+	return batchTerm(tests)
+}
+
+type batchTerm []column.Test
+
+func (term batchTerm) passes(batch *column.Batch, row int) bool {
+	for i := range term {
+		if !term[i].Holds(batch.Columns[term[i].Column].At(row)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Source) need(c int) {
@@ -91,64 +147,3 @@ func (t *tap) filter() column.Filter {
 }
 
 func (t *tap) awaitsFirst() bool { return t.NeedsFirst && !t.started && t.Filter != nil }
-
-// Feeder pushes a layout's events to one pipeline.
-type Feeder struct {
-	*Pipeline
-	// feeds has, for each source, the inputs that read it.
-	feeds [][]feed
-	// awaiting are the inputs that the layout reads unfiltered only to find their first event.
-	awaiting []*tap
-}
-
-type feed struct {
-	*tap
-	// vectors says where in a batch the input's columns are.
-	vectors []int
-}
-
-// Feeder returns the feeder of one of the layout's pipelines.
-func (layout Layout) Feeder(p *Pipeline) *Feeder {
-	f := &Feeder{Pipeline: p, feeds: make([][]feed, len(layout))}
-	for _, t := range p.taps {
-		source := layout.find(t.Stream.ID)
-		vectors := make([]int, len(t.Columns))
-		for i, c := range t.Columns {
-			vectors[i] = slices.Index(layout[source].Columns, c)
-		}
-		f.feeds[source] = append(f.feeds[source], feed{tap: t, vectors: vectors})
-		if t.awaitsFirst() {
-			f.awaiting = append(f.awaiting, t)
-		}
-	}
-	return f
-}
-
-// Narrowed reports whether a new layout would read less for the pipeline than this one.
-func (f *Feeder) Narrowed() bool {
-	return slices.ContainsFunc(f.awaiting, func(t *tap) bool { return t.started })
-}
-
-// Push hands one event of a chunk to the stages that read its stream.
-func (f *Feeder) Push(chunk *Chunk, ref Ref) error {
-	batch, row := chunk.Batches[ref.Source], int(ref.Row)
-	at := batch.Position(row)
-	if len(f.stages) > 1 {
-		if err := f.advanceInner(at.Time); err != nil {
-			return err
-		}
-	}
-	f.point = at
-	for _, in := range f.feeds[ref.Source] {
-		in.event.Position = at
-		values := in.event.Values[:0]
-		for _, vector := range in.vectors {
-			values = append(values, batch.Columns[vector].At(row))
-		}
-		in.event.Values = values
-		if err := in.push(); err != nil {
-			return err
-		}
-	}
-	return nil
-}

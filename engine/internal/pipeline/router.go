@@ -30,10 +30,10 @@ type index struct {
 	routes column.KeyMap[*[]route]
 }
 
-// route leads to a pipeline if its tests pass. Their Column is a place in the batch.
+// route leads to a pipeline if its tests pass.
 type route struct {
 	pipeline int
-	tests    []column.Test
+	tests    batchTerm
 }
 
 // NewRouter returns the router for the pipelines that a layout was made for.
@@ -51,7 +51,7 @@ func NewRouter(layout Layout, pipelines []*Pipeline) *Router {
 				filter = column.Filter{nil}
 			}
 			for _, term := range filter {
-				r.sources[source].add(i, term, layout[source].Columns, variety[source])
+				r.sources[source].add(i, term, layout[source], variety[source])
 			}
 		}
 	}
@@ -91,14 +91,13 @@ func hashable(test column.Test) bool {
 	return test.Op == column.In && len(test.Operands) > 0 && test.Operands[0].Kind != column.Float
 }
 
-func (rs *routes) add(pipeline int, term column.Term, columns []int, variety map[int]int) {
-	tests := slices.Clone(term)
+func (rs *routes) add(pipeline int, term column.Term, source *Source, variety map[int]int) {
+	tests := source.inBatch(term)
 	best := -1
 	for i, test := range term {
 		if hashable(test) && (best < 0 || variety[test.Column] > variety[term[best].Column]) {
 			best = i
 		}
-		tests[i].Column = slices.Index(columns, test.Column)
 	}
 	if best < 0 {
 		rs.unindexed = append(rs.unindexed, route{pipeline: pipeline, tests: tests})
@@ -154,7 +153,7 @@ func (r *Router) Route(chunk *Chunk) {
 func (r *Router) try(candidates []route, batch *column.Batch, ref Ref) {
 	for i := range candidates {
 		route := &candidates[i]
-		if !route.passes(batch, int(ref.Row)) {
+		if !route.tests.passes(batch, int(ref.Row)) {
 			continue
 		}
 		picked := r.picked[route.pipeline]
@@ -165,15 +164,6 @@ func (r *Router) try(candidates []route, batch *column.Batch, ref Ref) {
 		}
 		r.picked[route.pipeline] = append(picked, ref)
 	}
-}
-
-func (r *route) passes(batch *column.Batch, row int) bool {
-	for i := range r.tests {
-		if test := &r.tests[i]; !test.Holds(batch.Columns[test.Column].At(row)) {
-			return false
-		}
-	}
-	return true
 }
 
 // Events returns a pipeline's share of the last chunk, in event order.
