@@ -22,6 +22,8 @@ type Backtest struct {
 	From, To int64
 	// MinClock is the least that the backtest's clock shows: a named pattern's own.
 	MinClock int64
+	// Progress, if set, is told now and then up to what event time history has been read.
+	Progress func(time int64)
 }
 
 // New returns a backtest of all history that may hold budget bytes of state.
@@ -71,7 +73,7 @@ func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline
 		if err := reader.Open(b.log, layout, span); err != nil {
 			return err
 		}
-		reached, err := feedWhileApt(ctx, &reader, layout.Feeder(p), span.Through)
+		reached, err := b.feedWhileApt(ctx, &reader, layout.Feeder(p), span.Through)
 		if err != nil {
 			return err
 		}
@@ -81,7 +83,7 @@ func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline
 }
 
 // feedWhileApt stops early once a narrower read would do, and returns how far it got.
-func feedWhileApt(ctx context.Context, reader *pipeline.Reader, feeder *pipeline.Feeder, end column.Position) (column.Position, error) {
+func (b *Backtest) feedWhileApt(ctx context.Context, reader *pipeline.Reader, feeder *pipeline.Feeder, end column.Position) (column.Position, error) {
 	for {
 		chunk, err := reader.Next()
 		if chunk == nil {
@@ -91,6 +93,9 @@ func feedWhileApt(ctx context.Context, reader *pipeline.Reader, feeder *pipeline
 			if err := feeder.Push(chunk, ref); err != nil {
 				return end, err
 			}
+		}
+		if b.Progress != nil {
+			b.Progress(chunk.End.Time)
 		}
 		_, err = feeder.Stats()
 		if err = errors.Join(err, context.Cause(ctx)); err != nil || feeder.Narrowed() {

@@ -130,6 +130,7 @@ func (s *session) backtestTable(ctx *sql.Context, database string, target syntax
 		}
 		first, last := pushdown.Bounds(r.conditions, matchTimeColumn, start, end-1)
 		run.From, run.To = first, last+1
+		defer s.showProgress(ctx, run, narrowed.Query)()
 		row := make([]column.Value, len(r.columns))
 		return run.Run(ctx, func(m *machine.Match) error {
 			for i, wanted := range r.columns {

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Client, messageOf, news } from "./data/api";
 import { useRoute } from "./route";
 
@@ -68,7 +68,7 @@ export function useAction() {
 }
 
 export function useEvent(target: EventTarget, event: string, listener: (event: Event) => void) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     target.addEventListener(event, listener);
     return () => target.removeEventListener(event, listener);
   }, [target, event, listener]);

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 
-/** The address is #/database/page/name. */
+/** The address is #/database/page/name. An empty database stands for the default one. */
 export type Route = { database: string; page: string; name: string };
 
 export function currentRoute(): Route {
@@ -14,7 +14,7 @@ export function currentRoute(): Route {
 }
 
 export const link = (database: string, page: string, name = "") =>
-  "#/" + [database, page, name].filter(Boolean).map(encodeURIComponent).join("/");
+  "#/" + [database, page, ...(name ? [name] : [])].map(encodeURIComponent).join("/");
 
 export const RouteContext = createContext(currentRoute());
 export const useRoute = () => useContext(RouteContext);

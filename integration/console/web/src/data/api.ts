@@ -36,6 +36,12 @@ export class ServerError extends Error {
   }
 }
 
+/** The server counts lines from the start of the statement, and the editor from that of the script. */
+export function messageIn(script: string, { message, statement }: ServerError): string {
+  const linesBefore = script.slice(0, statement.from).split("\n").length - 1;
+  return message.replace(/^line (\d+),/, (_, line) => `line ${Number(line) + linesBefore},`);
+}
+
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** Announces "loggedout" when the server no longer takes the session, and "changed" after the user changed something. */

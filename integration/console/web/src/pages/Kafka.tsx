@@ -80,7 +80,7 @@ export function Kafka() {
                           <button
                             type="button"
                             class="link attention"
-                            title={`Rejected records of ${source.name}`}
+                            aria-label={`${source.rejected} rejected by ${source.name}`}
                             onClick={() => setInspected(source)}
                           >
                             {count(source.rejected)}

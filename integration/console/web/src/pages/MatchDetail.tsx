@@ -62,7 +62,7 @@ export function MatchDetail({ match, outline, outdated, onNewer, onOlder, onClos
         <Await loaded={story}>
           {({ events, truth }) => (
             <>
-              {truth && <TruthTimeline truth={truth} moment={end} momentLabel="matched" />}
+              {truth && <TruthTimeline truth={truth} moment={end} momentLabel="matched" since={start} />}
               {!outline.condition && (
                 <SequenceTimeline
                   lanes={outdated ? lanesOf(events) : (outline.lanes ?? [])}

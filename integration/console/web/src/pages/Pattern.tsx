@@ -127,9 +127,14 @@ async function nextMatch(client: Client, pattern: string, shown: Table) {
 function Matches({ pattern, outline }: Props) {
   const { before, footer } = useHistory("match_id");
   const [open, setOpen] = useState<Match>();
+  const [held, setHeld] = useState(false);
+  // Rows stay where they are while one is open.
+  const frozen = useRef(false);
+  frozen.current = held || !!open;
   const matches = useLoad<Table>(
     async (client, shown) => {
-      if (shown) await nextMatch(client, pattern.name, shown);
+      if (shown && !frozen.current) await nextMatch(client, pattern.name, shown);
+      if (shown && frozen.current) return shown;
       const older = before === undefined ? sql`` : sql`WHERE match_id < ${before}`;
       return client.table(
         sql`SELECT * FROM ${name(pattern.name)} ${older} ORDER BY match_id DESC LIMIT ${pageSize + 1}`,
@@ -149,7 +154,12 @@ function Matches({ pattern, outline }: Props) {
             {table.rows.length > 0 ? (
               <>
                 <p class="hint">
-                  {before === undefined && pattern.state === "running" && <Badge>live</Badge>} Open a match to see its timeline.
+                  <span>Open a match to see its timeline.</span>
+                  {before === undefined && (
+                    <label class="check">
+                      <input type="checkbox" checked={!held} onChange={() => setHeld(!held)} /> Follow new matches
+                    </label>
+                  )}
                 </p>
                 <Grid
                   table={table}

@@ -66,9 +66,9 @@ export function Welcome() {
 }
 
 const sparkMatches = 2000;
-type Sparks = Map<string, { lastID: string; histogram?: Histogram }>;
+type Sparks = Map<string, { edition: string; histogram?: Histogram }>;
 
-/** Reads the histograms one at a time, and again only for patterns that have new matches. */
+/** Reads the histograms one at a time, and again only for a new match or a new minute on the clock. */
 function useSparks(patterns: Pattern[]): Sparks | undefined {
   const latest = useRef(patterns);
   latest.current = patterns;
@@ -76,15 +76,16 @@ function useSparks(patterns: Pattern[]): Sparks | undefined {
     async (client, before) => {
       const next: Sparks = new Map();
       for (const pattern of latest.current.filter((pattern) => pattern.matches !== "0")) {
-        const [known, lastID] = [before?.get(pattern.name), pattern.last_match_id];
+        const known = before?.get(pattern.name);
+        const edition = `${pattern.last_match_id} ${pattern.clock?.slice(0, 16)}`;
         next.set(
           pattern.name,
-          known?.lastID === lastID ? known : { lastID, histogram: await recentHistogram(client, pattern, sparkMatches, 40) },
+          known?.edition === edition ? known : { edition, histogram: await recentHistogram(client, pattern, sparkMatches, 40) },
         );
       }
       return next;
     },
-    patterns.length > 0 ? [patterns.map((pattern) => pattern.name).join()] : [""],
+    [patterns.map((pattern) => pattern.name).join()],
     4000,
   );
   return sparks.value;

@@ -46,7 +46,8 @@ export function Results({ run }: { run: Run }) {
 
   async function saveCSV(result: Result) {
     const client = new Client(run.database || route.database);
-    const all = result.truncated ? await client.table(new Sql(textOf(run, result)), csvRows) : result;
+    const repeatable = !/^\s*SUBSCRIBE/im.test(textOf(run, result));
+    const all = result.truncated && repeatable ? await client.table(new Sql(textOf(run, result)), csvRows) : result;
     download(csvOf(all), "sequent.csv");
     if (all.truncated)
       throw new Error(`The file has only the first ${count(all.rows.length)} rows. Use a MySQL client for more.`);

@@ -58,7 +58,7 @@ export function Shell({ user }: { user: string }) {
         </label>
         <nav>
           {pages.map(({ id, title }) => (
-            <a href={database ? link(database, id) : "#"} aria-current={id === page.id ? "page" : undefined}>
+            <a href={link(database, id)} aria-current={id === page.id ? "page" : undefined}>
               <Icon name={id} />
               {title}
             </a>

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { Client, type Outline } from "../data/api";
+import { Client, messageIn, type Outline } from "../data/api";
 import { type Field, isStamp, listFields, listStreams, sameName, type Stream } from "../data/catalog";
 import { count } from "../data/format";
 import { name, sql, written } from "../data/sql";
@@ -33,7 +33,7 @@ export function Workbench() {
   }
   async function check(text: string) {
     const error = text.trim() ? await new Client(database).check(text).catch(() => undefined) : undefined;
-    setMistake(error?.message);
+    setMistake(error && messageIn(text, error));
     return error;
   }
   async function beginSaving(client: Client) {

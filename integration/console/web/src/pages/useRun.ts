@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Client, messageOf, news, type Outline, type Result, ServerError } from "../data/api";
+import { Client, messageIn, messageOf, news, type Outline, type Result, ServerError } from "../data/api";
 import { Sql, sql } from "../data/sql";
 import { pause } from "../hooks";
 
@@ -62,7 +62,11 @@ export function useRun(database: string) {
       show({ state: "done", database: reply.database });
     } catch (error) {
       const failure = error instanceof ServerError ? { text, error } : undefined;
-      show(stop.signal.aborted ? { state: "cancelled" } : { state: "failed", error: messageOf(error), failure });
+      show(
+        stop.signal.aborted
+          ? { state: "cancelled" }
+          : { state: "failed", error: failure ? messageIn(text, failure.error) : messageOf(error), failure },
+      );
     }
     stop.abort();
     news.dispatchEvent(new Event("changed"));

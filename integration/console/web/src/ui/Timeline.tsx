@@ -24,9 +24,9 @@ function tickText(time: bigint, step: bigint): string {
 }
 
 type Track = { label: ComponentChildren; marks: ComponentChildren };
-type FrameProps = { axis: ReturnType<typeof scale>; tracks: Track[]; moment: bigint; momentLabel: string };
+type FrameProps = { axis: ReturnType<typeof scale>; tracks: Track[]; moment: bigint; momentLabel: string; since?: bigint };
 
-function Frame({ axis, tracks, moment, momentLabel }: FrameProps) {
+function Frame({ axis, tracks, moment, momentLabel, since }: FrameProps) {
   const step = roundStep(axis.to - axis.from, 7);
   const ticks: bigint[] = [];
   for (let tick = floorTo(axis.from, step) + step; tick < axis.to; tick += step) ticks.push(tick);
@@ -43,6 +43,7 @@ function Frame({ axis, tracks, moment, momentLabel }: FrameProps) {
         <>
           <div class="label">{label}</div>
           <div class="track">
+            {since !== undefined && <i class="span" style={axis.over(since, moment)} />}
             {rules}
             {marks}
           </div>
@@ -100,7 +101,7 @@ export function SequenceTimeline({
 }
 
 /** A track for each part of a condition, and under them one for the whole. */
-export function TruthTimeline({ truth, moment, momentLabel }: { truth: Truth; moment: bigint; momentLabel: string }) {
+export function TruthTimeline({ truth, ...marked }: { truth: Truth } & Omit<FrameProps, "axis" | "tracks">) {
   const axis = scale(truth.from, truth.to);
   const track = ({ text, bands }: Truth["parts"][number], whole: boolean): Track => ({
     label: whole ? <b>The whole condition</b> : <Code>{text}</Code>,
@@ -120,9 +121,10 @@ export function TruthTimeline({ truth, moment, momentLabel }: { truth: Truth; mo
   const tracks = [...truth.parts.slice(1).map((part) => track(part, false)), track(truth.parts[0]!, true)];
   return (
     <>
-      <Frame axis={axis} tracks={tracks} moment={moment} momentLabel={momentLabel} />
+      <Frame axis={axis} tracks={tracks} {...marked} />
       <p class="legend muted">
         <i class="band true" /> true <i class="band false" /> false
+        {marked.since !== undefined && [<i class="band span" />, "from the match's start"]}
         {truth.truncated && " · The truth changes too often to draw all of it."}
       </p>
     </>

@@ -55,7 +55,7 @@ export const Button = ({ icon, label, kind, submit, disabled, onClick, children 
 );
 
 const tones: Record<string, string> = {
-  good: "running|matched|true|bound|live",
+  good: "running|matched|true|bound",
   wait: "building|starting|retrying|still open|waiting",
   plain: "paused",
 };
