@@ -17,6 +17,7 @@ import (
 
 	"github.com/sequentdb/sequent/storage/internal/guardfs"
 	"github.com/sequentdb/sequent/storage/internal/vec"
+	"github.com/sequentdb/sequent/storage/internal/walfs"
 )
 
 var (
@@ -95,7 +96,7 @@ func Open(dir string, o Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		dir: dir, options: o, disk: guardfs.New(o.FS, dir), lock: lock,
+		dir: dir, options: o, disk: guardfs.New(walfs.New(o.FS), dir), lock: lock,
 		streams: map[uint64]*stream{}, sealNow: make(chan struct{}, 1),
 	}
 	s.removeBackupDrafts()
