@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -13,11 +14,11 @@ import (
 )
 
 // maxWriteBytes keeps a write clear of the size at which Pebble panics.
-const maxWriteBytes = 1 << 30
+const maxWriteBytes = math.MaxInt32
 
 var (
-	// ErrTooLarge is the error of committing more than 1 GiB of records at once.
-	ErrTooLarge = errors.New("one commit cannot change more than 1 GiB of records")
+	// ErrTooLarge is the error of committing more than 2 GiB of records at once.
+	ErrTooLarge = errors.New("one commit cannot change more than 2 GiB of records")
 
 	errWriteDone = errors.New("storage: the write was already committed or closed")
 )
@@ -78,6 +79,9 @@ func (w *Write) hasRoom(size int) bool {
 	}
 	return w.err == nil
 }
+
+// Room returns how many more bytes of records the write can take.
+func (w *Write) Room() int { return maxWriteBytes - w.batch.Len() }
 
 // Set writes a record. It copies the name and the value.
 func (w *Write) Set(key Key, value []byte) {

@@ -24,7 +24,12 @@ func (t *Txn) Commit() ([]Lateness, error) {
 		return p.extent.events == 0
 	})
 	var late []Lateness
+	size := t.recordBytes()
 	err := t.log.submit(func(c *commit) (err error) {
+		// A write that failed for its size would fail the whole log. The rest is for events and state.
+		if size > c.write.Room()-reservedBytes {
+			return fmt.Errorf("the transaction is %w: its keys and table rows take %d MB; commit it in several parts", ErrTooLarge, size>>20)
+		}
 		late, err = c.apply(t)
 		return err
 	})
@@ -34,6 +39,19 @@ func (t *Txn) Commit() ([]Lateness, error) {
 	}
 	t.reset()
 	return late, nil
+}
+
+const reservedBytes = 256 << 20
+
+func (t *Txn) recordBytes() (size int) {
+	const framing = 32
+	for _, claim := range t.claims {
+		size += framing + len(claim.name)
+	}
+	for _, r := range t.records {
+		size += framing + len(r.key.Name) + len(r.value)
+	}
+	return size
 }
 
 func (c *commit) apply(t *Txn) ([]Lateness, error) {

@@ -179,11 +179,14 @@ func (m *Manager) rewrite(ctx context.Context, stream *catalog.Stream, change fu
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	running := slices.DeleteFunc(slices.Clone(held), func(p *pattern) bool { return p.run == nil })
-	if err := m.save(running...); err != nil {
+	if err := m.save(withRuns(held)...); err != nil {
 		return err
 	}
 	return change()
+}
+
+func withRuns(patterns []*pattern) []*pattern {
+	return slices.DeleteFunc(slices.Clone(patterns), func(p *pattern) bool { return p.run == nil })
 }
 
 // readersOf returns those of the patterns that read a stream, through inner patterns too.

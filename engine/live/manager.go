@@ -109,14 +109,10 @@ func (m *Manager) Close() error {
 		defer p.control.release()
 	}
 	m.workers.Wait()
-	write := m.store.NewWrite()
-	defer write.Close()
-	for _, p := range patterns {
-		if p.run != nil {
-			m.checkpoint(write, p)
-		}
+	if err := m.save(withRuns(patterns)...); err != nil {
+		return err
 	}
-	return write.Commit(true)
+	return m.store.NewWrite().Commit(true)
 }
 
 func (m *Manager) all() []*pattern {

@@ -131,13 +131,13 @@ func (m *Manager) checkpoint(write *storage.Write, p *pattern) {
 
 // save checkpoints patterns that the caller owns. A later synced write makes it durable.
 func (m *Manager) save(patterns ...*pattern) error {
-	write := m.store.NewWrite()
-	defer write.Close()
+	// Each has a write of its own, as together they could be more than one can take.
 	for _, p := range patterns {
+		write := m.store.NewWrite()
 		m.checkpoint(write, p)
-	}
-	if err := write.Commit(false); err != nil {
-		return err
+		if err := write.Commit(false); err != nil {
+			return err
+		}
 	}
 	m.show(patterns...)
 	return nil
