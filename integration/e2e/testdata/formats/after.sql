@@ -1,0 +1,21 @@
+USE shop;
+SELECT * FROM orders;
+SELECT * FROM paid;
+SELECT text, _seq FROM notes;
+SHOW LATE EVENTS FOR unpaid;
+SHOW GRANTS FOR analyst;
+
+INSERT IGNORE INTO orders (ts, id) VALUES ('1970-01-01 00:01:02', 60);
+INSERT INTO people (who, city) VALUES ('u2', 'north');
+ALTER PATTERN rising RESUME;
+INSERT INTO paid VALUES (70, 59, 'u2'), (71, 60, 'U0'), (200, 0, NULL);
+SELECT COUNT(*) FROM orders;
+SELECT * FROM people WHERE city = 'north' ORDER BY who;
+ADVANCE STREAM orders TO '1970-01-01 00:10:00';
+SELECT * FROM pairs;
+SELECT * FROM unpaid;
+SELECT * FROM rising;
+SELECT * FROM twice;
+SELECT * FROM quiet;
+SELECT * FROM busy;
+SELECT * FROM owed ORDER BY who;

@@ -1,0 +1,34 @@
+CREATE DATABASE shop;
+USE shop;
+CREATE STREAM orders (ts DATETIME(6), id BIGINT PRIMARY KEY, who VARCHAR(16) COLLATE utf8mb4_0900_ai_ci, amount DECIMAL(8,2),
+  weight DOUBLE, wide DECIMAL(30,4), extra JSON, size ENUM('s', 'l'), raw VARBINARY(4), big BIGINT UNSIGNED)
+  TIME ts KEY who LATENESS 2 SECONDS RETENTION 3650 DAYS;
+CREATE STREAM paid (t INT, id BIGINT, who VARCHAR(16) COLLATE utf8mb4_0900_ai_ci) TIME t SECONDS KEY who;
+CREATE STREAM notes (text TEXT);
+CREATE TABLE people (who VARCHAR(16) PRIMARY KEY, n INT AUTO_INCREMENT UNIQUE, city VARCHAR(16), KEY (city));
+INSERT INTO people (who, city) VALUES ('u0', 'north'), ('u1', 'south');
+CREATE USER analyst IDENTIFIED BY 'secret';
+GRANT SELECT ON shop.* TO analyst;
+
+CREATE PATTERN pairs AS EVENT SEQ(orders o, paid p) WHERE [id] WITHIN 1 MINUTE RETURN o.id, o.amount;
+CREATE PATTERN unpaid AS EVENT SEQ(orders o, !(paid p)) WHERE [id] WITHIN 30 SECONDS RETURN o.id, o.who;
+CREATE PATTERN rising AS EVENT SEQ(orders{2,} r[], paid p) WHERE [who] AND r[i].amount > AVG(r[..i-1].amount)
+  WITHIN 20 SECONDS STRATEGY skip_till_next_match SUPPRESS FOR 9 SECONDS RETURN p.id, SUM(r[].amount) AS total, COUNT(DISTINCT r[].size) AS sizes;
+CREATE PATTERN twice AS EVENT SEQ(unpaid a, unpaid b) WHERE [who] WITHIN 10 SECONDS AFTER MATCH SKIP PAST LAST EVENT RETURN b.id;
+CREATE PATTERN quiet AS EVENT orders WHEN amount > 0 AT LEAST 50 PERCENT OF THE TIME DURING 10 SECONDS AND THEN NEVER(TRUE, 15 SECONDS)
+  RETURN who, SUM_DURING(amount, 20 SECONDS) AS recent, MAX_DURING(weight, 20 SECONDS) AS heaviest, COUNT_DISTINCT_DURING(size, 1 MINUTE) AS sizes;
+CREATE PATTERN busy AS EVENT SEQ(paid p) WHERE COUNT_DURING(p.id > 0, 30 SECONDS) > 2 RETURN p.id;
+CREATE VIEW owed AS SELECT who, COUNT(*) AS orders FROM backtest('unpaid') AS m GROUP BY who;
+
+INSERT INTO orders
+WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 60)
+SELECT TIMESTAMPADD(SECOND, i, CAST('1970-01-01' AS DATETIME)), i, CONCAT('u', i % 3), i % 7 + 0.25, NULLIF(i % 5, 0) / 4, i * 100000000000000000.5,
+  JSON_OBJECT('i', i), IF(i % 2, 's', 'l'), UNHEX('6162'), 18446744073709551615 FROM n;
+INSERT INTO paid VALUES (58, 40, 'U1'), (59, 50, 'u2'), (59, 52, 'u1'), (60, 55, 'u1');
+INSERT INTO paid VALUES (3, 1, 'u1');
+INSERT INTO notes VALUES ('stamped by the server');
+DELETE FROM orders WHERE id = 2;
+ALTER STREAM orders ADD COLUMN channel VARCHAR(8) DEFAULT 'web';
+CREATE OR REPLACE PATTERN pairs AS EVENT SEQ(orders o, paid p) WHERE [id] WITHIN 1 MINUTE RETURN o.id, o.channel, o.amount;
+ALTER PATTERN busy REBUILD;
+ALTER PATTERN rising PAUSE;
