@@ -218,6 +218,14 @@ func TestConsoleResults(t *testing.T) {
 	require.Equal(t, "1", root.Value("SELECT COUNT(*) FROM s"))
 }
 
+// The console's rate of a stream must not fall when events are dropped.
+func TestConsoleRateCountsErasedEvents(t *testing.T) {
+	t.Parallel()
+	root := servertest.Start(t).Connect()
+	root.Script("TYPE A(id);\nINSERT INTO A VALUES (1), (2);\nDELETE FROM A WHERE id = 1;")
+	require.Equal(t, [][]string{{"1", "2"}}, root.Query("SHOW STREAMS").Only("events", "received").Rows)
+}
+
 func TestConsoleBacktestProgressAndCancel(t *testing.T) {
 	t.Parallel()
 	server := servertest.Start(t)

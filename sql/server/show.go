@@ -19,12 +19,14 @@ func (s *session) planShowStreams(ctx *sql.Context, st *syntax.Show) (action, er
 	streams, err := shown[*catalog.Stream](ctx, st)
 	columns := sql.Schema{
 		textColumn("name"), numberColumn("events"), timeColumn("oldest"), timeColumn("newest"), textColumn("time_column"), textColumn("key"),
+		numberColumn("received"),
 	}
 	return listing(columns, func(ctx *sql.Context, add func(...any) error) error {
 		for _, stream := range streams {
-			var count, first, last any
+			var count, first, last, received any
 			if s.server.guard.Has(ctx, sql.PrivilegeType_Select, stream.Database, stream.Name) {
 				events, oldest, newest := s.server.engine.Store.Extent(uint64(stream.ID))
+				received = s.server.engine.Log.Stream(stream.ID).Appended
 				if count = events; events > 0 {
 					first, last = timeCell(oldest), timeCell(newest)
 				}
@@ -33,7 +35,7 @@ func (s *session) planShowStreams(ctx *sql.Context, st *syntax.Show) (action, er
 			for _, at := range stream.Key {
 				key = append(key, stream.Columns[at].Name)
 			}
-			if err := add(stream.Name, count, first, last, timeColumnOf(stream), textCell(strings.Join(key, ", "))); err != nil {
+			if err := add(stream.Name, count, first, last, timeColumnOf(stream), textCell(strings.Join(key, ", ")), received); err != nil {
 				return err
 			}
 		}

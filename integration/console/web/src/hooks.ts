@@ -64,7 +64,7 @@ export function useAction() {
       setState({ busy: false, error: messageOf(error) });
     }
   }
-  return { ...state, perform };
+  return { ...state, perform, dismiss: () => setState({ busy: false }) };
 }
 
 export function useEvent(target: EventTarget, event: string, listener: (event: Event) => void) {

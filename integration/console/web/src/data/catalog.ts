@@ -4,7 +4,7 @@ import { name, type Sql, sql } from "./sql";
 
 export type Pattern = Record<"name" | "state" | "matches" | "late_events" | "lag_events" | "version" | "last_match_id", string> &
   Record<"clock" | "open_attempts" | "state_bytes" | "error", Cell>;
-export type Stream = Record<"name" | "time_column", string> & Record<"events" | "oldest" | "newest" | "key", Cell>;
+export type Stream = Record<"name" | "time_column", string> & Record<"events" | "oldest" | "newest" | "key" | "received", Cell>;
 export type Field = Record<"table" | "name" | "type" | "nullable", string> & { initial: Cell };
 
 export const listPatterns = (client: Client) => client.records<Pattern>(sql`SHOW PATTERNS`);
@@ -78,9 +78,19 @@ export async function histogramOf(client: Client, matches: Sql, bins: number, un
   return histogram;
 }
 
-/** The histogram of a pattern's latest matches, up to its clock. */
-export function recentHistogram(client: Client, pattern: Pattern, latest: number, bins: number) {
+export type Recent = { edition: string; histogram?: Histogram };
+
+/** The histogram of a pattern's latest matches, up to its clock. It is read again only for a new match or a new minute. */
+export async function recentMatches(
+  client: Client,
+  pattern: Pattern,
+  latest: number,
+  bins: number,
+  known?: Recent,
+): Promise<Recent> {
   const last = BigInt(pattern.last_match_id);
+  const edition = `${last} ${pattern.clock?.slice(0, 16)}`;
+  if (known?.edition === edition) return known;
   const matches = sql`${name(pattern.name)} WHERE match_id > ${last - BigInt(latest)} AND match_id <= ${last}`;
-  return histogramOf(client, matches, bins, pattern.clock);
+  return { edition, histogram: await histogramOf(client, matches, bins, pattern.clock) };
 }

@@ -34,7 +34,7 @@ export function durationText(length: bigint): string {
   const scales = Object.entries({ d: 864e8, h: 36e8, min: 6e7, s: 1e6, ms: 1e3 });
   const [unit, scale] = scales.find(([, scale]) => size >= scale) ?? [size ? "µs" : "s", 1];
   const [smaller, part] = scales.find(([, other]) => other < scale) ?? ["", 1];
-  if (scale <= 1e6) return `${Number((size / scale).toFixed(3))} ${unit}`;
+  if (scale <= 1e6) return `${Number((size / scale).toPrecision(3))} ${unit}`;
   const rest = Math.floor((size % scale) / part);
   return `${Math.floor(size / scale)} ${unit}${rest ? ` ${rest} ${smaller}` : ""}`;
 }

@@ -9,18 +9,25 @@ import { SequenceTimeline, TruthTimeline } from "../ui/Timeline";
 
 const isTime = (cell: Cell): cell is string => /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?$/.test(cell ?? "");
 
-const Values = ({ values }: { values: [string, Cell][] }) => (
-  <dl class="values">
-    {values.map(([column, cell]) => (
-      <div>
-        <dt>{column}</dt>
-        <dd>
-          <Value cell={cell} />
-        </dd>
-      </div>
-    ))}
-  </dl>
-);
+const manyColumns = 8;
+
+/** Of many columns, those that are NULL are only counted. */
+function Values({ values }: { values: [string, Cell][] }) {
+  const shown = values.filter(([, cell]) => cell !== null || values.length <= manyColumns);
+  if (shown.length < values.length) shown.push([`${values.length - shown.length} more`, null]);
+  return (
+    <dl class="values">
+      {shown.map(([column, cell]) => (
+        <div>
+          <dt>{column}</dt>
+          <dd>
+            <Value cell={cell} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
 
 /** The variables of a match whose query has been replaced since. */
 const lanesOf = (events: MatchEvent[]): Lane[] => [

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { type Client, type Outline, recordOf, type Table } from "../data/api";
-import { only, outlineOf, type Pattern, recentHistogram } from "../data/catalog";
+import { only, outlineOf, type Pattern, type Recent, recentMatches } from "../data/catalog";
 import { bytesText, count, toSecond } from "../data/format";
 import type { Match } from "../data/match";
 import { name, sql } from "../data/sql";
@@ -40,8 +40,8 @@ function Overview({ pattern }: { pattern: Pattern }) {
   const outline = useLoad((client) => outlineOf(client, pattern.name), [pattern.version]);
   const latest = useRef(pattern);
   latest.current = pattern;
-  const histogram = useLoad(
-    (client) => recentHistogram(client, latest.current, chartMatches, 60),
+  const recent = useLoad<Recent>(
+    (client, known) => recentMatches(client, latest.current, chartMatches, 60, known),
     [pattern.matches === "0"],
     3000,
   );
@@ -78,10 +78,10 @@ function Overview({ pattern }: { pattern: Pattern }) {
                 <Code block>{outline.query}</Code>
               </Card>
               <Card title="Matches over time">
-                <Notice>{histogram.error}</Notice>
-                {histogram.value ? (
+                <Notice>{recent.error}</Notice>
+                {recent.value?.histogram ? (
                   <MatchChart
-                    histogram={histogram.value}
+                    histogram={recent.value.histogram}
                     about={Number(pattern.matches) > chartMatches ? `The latest ${count(chartMatches)}` : "All matches"}
                   />
                 ) : (

@@ -5,7 +5,7 @@ import { name, type Sql, sql } from "../data/sql";
 import { useAction } from "../hooks";
 import { link, useRoute } from "../route";
 import { Button, type IconName, Notice } from "../ui/basics";
-import { FormDialog } from "../ui/Dialog";
+import { Dialog, FormDialog } from "../ui/Dialog";
 
 type Named = { name: string; state: string };
 
@@ -15,7 +15,7 @@ const look = (icon: IconName, verb: string, target: Named, compact?: boolean) =>
 
 /** Pauses or resumes a pattern, source or sink. */
 export function PauseButton({ kind, target, compact }: { kind: Sql; target: Named; compact?: boolean }) {
-  const { busy, error, perform } = useAction();
+  const { busy, error, perform, dismiss } = useAction();
   const stopped = target.state === "paused" || target.state === "failed";
   const statement = sql`ALTER ${kind} ${name(target.name)} ${stopped ? sql`RESUME` : sql`PAUSE`}`;
   return (
@@ -25,9 +25,11 @@ export function PauseButton({ kind, target, compact }: { kind: Sql; target: Name
         disabled={busy}
         onClick={() => perform((client) => client.change(statement))}
       />
-      <div class="toast">
-        <Notice>{error}</Notice>
-      </div>
+      {error && (
+        <Dialog title={`${target.name} was not ${stopped ? "resumed" : "paused"}`} onClose={dismiss}>
+          <Notice>{error}</Notice>
+        </Dialog>
+      )}
     </>
   );
 }

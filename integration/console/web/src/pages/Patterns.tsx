@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import { type Histogram, listPatterns, listStreams, type Pattern, recentHistogram } from "../data/catalog";
+import { listPatterns, listStreams, type Pattern, type Recent, recentMatches } from "../data/catalog";
 import { example } from "../data/example";
 import { count, counted, durationText, toSecond } from "../data/format";
 import { useAction, useLoad } from "../hooks";
@@ -66,9 +66,9 @@ export function Welcome() {
 }
 
 const sparkMatches = 2000;
-type Sparks = Map<string, { edition: string; histogram?: Histogram }>;
+type Sparks = Map<string, Recent | undefined>;
 
-/** Reads the histograms one at a time, and again only for a new match or a new minute on the clock. */
+/** Reads the histograms one at a time. */
 function useSparks(patterns: Pattern[]): Sparks | undefined {
   const latest = useRef(patterns);
   latest.current = patterns;
@@ -76,12 +76,9 @@ function useSparks(patterns: Pattern[]): Sparks | undefined {
     async (client, before) => {
       const next: Sparks = new Map();
       for (const pattern of latest.current.filter((pattern) => pattern.matches !== "0")) {
-        const known = before?.get(pattern.name);
-        const edition = `${pattern.last_match_id} ${pattern.clock?.slice(0, 16)}`;
-        next.set(
-          pattern.name,
-          known?.edition === edition ? known : { edition, histogram: await recentHistogram(client, pattern, sparkMatches, 40) },
-        );
+        // The user may be allowed to see a pattern but not its matches.
+        const recent = await recentMatches(client, pattern, sparkMatches, 40, before?.get(pattern.name)).catch(() => undefined);
+        next.set(pattern.name, recent);
       }
       return next;
     },

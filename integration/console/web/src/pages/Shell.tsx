@@ -1,6 +1,6 @@
 import type { FunctionComponent } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Client, logOut, news } from "../data/api";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Client, logOut, messageOf, news } from "../data/api";
 import { listDatabases, sameName } from "../data/catalog";
 import { useAction, useEvent, useLoad } from "../hooks";
 import { currentRoute, link, RouteContext } from "../route";
@@ -21,6 +21,12 @@ const pages: [Page, ...Page[]] = [
   { id: "streams", title: "Streams", All: Streams, One: StreamPage },
   { id: "kafka", title: "Kafka", All: Kafka },
 ];
+
+/** Keeps the rest of the console working if a page cannot be drawn. */
+function Guarded({ Content }: { Content: FunctionComponent }) {
+  const [error] = useErrorBoundary();
+  return error ? <Notice>This page cannot be shown: {messageOf(error)}</Notice> : <Content />;
+}
 
 export function Shell({ user }: { user: string }) {
   const [route, setRoute] = useState(currentRoute);
@@ -76,7 +82,7 @@ export function Shell({ user }: { user: string }) {
         <Notice>{leaving.error}</Notice>
         {database ? (
           <RouteContext.Provider value={{ ...route, database }}>
-            <Content key={address} />
+            <Guarded key={address} Content={Content} />
           </RouteContext.Provider>
         ) : (
           <Await loaded={databases}>

@@ -21,7 +21,7 @@ async function watch(client: Client, before: Watched[] = []): Promise<Watched[]>
   const known = new Map(before.map((stream) => [stream.name, stream]));
   return streams.map((stream) => {
     const last = known.get(stream.name);
-    const rates = last ? [...last.rates, Math.max(0, Number(stream.events) - Number(last.events)) / (at - last.at)] : [];
+    const rates = last ? [...last.rates, Math.max(0, Number(stream.received) - Number(last.received)) / (at - last.at)] : [];
     return { ...stream, at, rates: rates.slice(-samples) };
   });
 }

@@ -118,12 +118,13 @@ const Reference = ({ streams, fields }: { streams: Stream[]; fields: Field[] }) 
 
 function SaveDialog({ draft, outline, onClose }: { draft: Draft; outline: Outline; onClose: () => void }) {
   const { database } = useRoute();
+  const [replacing, setReplacing] = useState(!!draft.pattern);
   async function save(client: Client, field: (name: string) => string) {
     const [pattern, retention] = [field("name").trim(), field("retention").trim()];
     if (!/^(\d+(\.\d+)?\s*[a-z]+)?$/i.test(retention))
       throw new Error("Say how long to keep matches as a number and a unit, such as 90 DAYS.");
     await client.change(sql`${written(outline.types)}
-      CREATE ${field("replace") ? sql`OR REPLACE` : sql``} PATTERN ${name(pattern)} ${field("history") ? sql`` : sql`FROM NOW`}
+      CREATE ${replacing ? sql`OR REPLACE` : sql``} PATTERN ${name(pattern)} ${field("history") ? sql`` : sql`FROM NOW`}
       ${retention ? sql`RETENTION ${written(retention)}` : sql``} AS ${written(outline.query)}`);
     location.hash = link(database, "patterns", pattern);
   }
@@ -131,7 +132,15 @@ function SaveDialog({ draft, outline, onClose }: { draft: Draft; outline: Outlin
     <FormDialog title="Save as pattern" verb="Save" action={save} onClose={onClose}>
       <label>
         Name
-        <input name="name" defaultValue={draft.pattern} required maxLength={64} autocomplete="off" spellcheck={false} />
+        <input
+          name="name"
+          defaultValue={draft.pattern}
+          onInput={(event) => setReplacing(event.currentTarget.value === draft.pattern)}
+          required
+          maxLength={64}
+          autocomplete="off"
+          spellcheck={false}
+        />
       </label>
       <label>
         Keep matches for
@@ -146,7 +155,8 @@ function SaveDialog({ draft, outline, onClose }: { draft: Draft; outline: Outlin
         <input name="history" type="checkbox" defaultChecked /> Match the stored events first
       </label>
       <label class="check">
-        <input name="replace" type="checkbox" defaultChecked={!!draft.pattern} /> Replace a pattern of this name; its matches stay
+        <input type="checkbox" checked={replacing} onChange={() => setReplacing(!replacing)} /> Replace a pattern of this name;
+        its matches stay
       </label>
     </FormDialog>
   );

@@ -43,6 +43,10 @@ function moveFocus(event: KeyboardEvent) {
 export function Grid({ table, hide = [], pick }: { table: Table; hide?: string[]; pick?: Pick }) {
   const keyAt = table.columns.findIndex((column) => column.name === pick?.key);
   const shown = [...table.columns.entries()].filter(([i, column]) => i !== keyAt && !hide.includes(column.name));
+  function choose(element: HTMLElement, row: Cell[]) {
+    element.querySelector("button")?.focus({ preventScroll: true });
+    pick?.onPick(recordOf(table, row));
+  }
   const classOf = (column: Column) => (isNumeric(column) ? "number" : "");
   return (
     <div class="scroll grid">
@@ -59,7 +63,12 @@ export function Grid({ table, hide = [], pick }: { table: Table; hide?: string[]
           {table.rows.map((row, index) => {
             const [key, current] = [row[keyAt] ?? index, pick && row[keyAt] === pick.current];
             return (
-              <tr key={key} class={pick && "pickable"} aria-current={current} onClick={() => pick?.onPick(recordOf(table, row))}>
+              <tr
+                key={key}
+                class={pick && "pickable"}
+                aria-current={current}
+                onClick={(event) => choose(event.currentTarget, row)}
+              >
                 {pick && (
                   <td>
                     <button

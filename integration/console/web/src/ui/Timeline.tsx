@@ -20,7 +20,7 @@ function tickText(time: bigint, step: bigint): string {
   const text = timeText(time);
   if (step >= 86_400n * SECOND) return text.slice(0, 10);
   if (step >= 3600n * SECOND) return text.slice(5, 16);
-  return text.slice(step >= SECOND ? 11 : 14, step >= 60n * SECOND ? 16 : undefined);
+  return text.slice(11, step >= 60n * SECOND ? 16 : undefined);
 }
 
 type Track = { label: ComponentChildren; marks: ComponentChildren };
@@ -29,7 +29,7 @@ type FrameProps = { axis: ReturnType<typeof scale>; tracks: Track[]; moment: big
 function Frame({ axis, tracks, moment, momentLabel, since }: FrameProps) {
   const step = roundStep(axis.to - axis.from, 7);
   const ticks: bigint[] = [];
-  for (let tick = floorTo(axis.from, step) + step; tick < axis.to; tick += step) ticks.push(tick);
+  for (let tick = floorTo(axis.from, step) + step; tick < axis.to - step / 5n; tick += step) ticks.push(tick);
   const rules = [
     ...ticks.map((tick) => <i class="rule" style={axis.at(tick)} />),
     <i class="rule moment" style={axis.at(moment)} />,
