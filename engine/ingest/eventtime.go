@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -82,9 +83,8 @@ func clamp(micros float64) int64 {
 }
 
 func tooFarAhead(stream *catalog.Stream, at, now int64) error {
-	const layout = "2006-01-02 15:04:05.999999"
 	return fmt.Errorf("%w: %s is too far in the future for %s, whose MAX AHEAD is %s, and would make all other events late. "+
 		"It is now %s UTC, and times are in UTC: check the time zone",
-		ErrBadTime, time.UnixMicro(at).UTC().Format(layout), catalog.Describe(stream),
-		time.Duration(stream.EffectiveMaxAhead())*time.Microsecond, time.UnixMicro(now).UTC().Format(time.DateTime))
+		ErrBadTime, words.Time(at), catalog.Describe(stream),
+		words.Duration(stream.EffectiveMaxAhead()), time.UnixMicro(now).UTC().Format(time.DateTime))
 }

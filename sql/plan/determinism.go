@@ -91,7 +91,8 @@ func checkCall(t syntax.Token, arguments *syntax.Paren) error {
 	return nil
 }
 
-func functionNames() []string {
+// FunctionNames lists the functions that SQL can call, for suggestions.
+func FunctionNames() []string {
 	names := syntax.TemporalFunctions()
 	for _, f := range function.BuiltIns {
 		names = append(names, strings.ToUpper(f.FunctionName()))

@@ -115,7 +115,7 @@ func (t *translation) resolutionError(cause error) error {
 	for name, word := range t.words {
 		switch cause.Error() {
 		case sql.ErrFunctionNotFound.New(name).Error():
-			return word.Errorf("unknown function %s", word.Value()).Suggest(name, functionNames())
+			return word.Errorf("unknown function %s", word.Value()).Suggest(name, FunctionNames())
 		case sql.ErrColumnNotFound.New(word.Value()).Error():
 			if _, err := t.scope.bare(identOf(word)); err != nil {
 				return err

@@ -17,6 +17,7 @@ import (
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server/internal/access"
+	"github.com/sequentdb/sequent/sql/server/internal/history"
 	"github.com/sequentdb/sequent/sql/server/internal/tables"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -137,7 +138,7 @@ func mysqlError(err error) *mysql.SQLError {
 		return errInterrupted
 	}
 	code := codeOf(err)
-	return mysql.NewSQLError(code, states[code], "%v", err)
+	return mysql.NewSQLError(code, states[code], "%s", history.Unmask(err.Error()))
 }
 
 func codeOf(err error) int {

@@ -120,7 +120,7 @@ func (s *session) execute(ctx *sql.Context, text string, parameters []sqltypes.V
 	}
 	planned, err := s.planText(ctx, text)
 	if err != nil {
-		return syntax.Locate(err, text)
+		return s.placeUnknownName(ctx, syntax.Locate(err, text), text)
 	}
 	return s.performAgainOnConflict(ctx, text, planned, out)
 }

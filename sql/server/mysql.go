@@ -85,8 +85,8 @@ func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, err
 		return nil, "", badSyntax{err}
 	}
 	parsed, err := sqlparser.ParseWithOptions(ctx, text, sql.LoadSqlMode(ctx).ParserOptions())
-	if at, ok := vterrors.AsSyntaxError(err); ok && text == written && strings.HasPrefix(at.Message, "syntax error") {
-		err = syntax.Unparsed(text, at.Position-1)
+	if at, ok := vterrors.AsSyntaxError(err); ok && strings.HasPrefix(at.Message, "syntax error") {
+		err = syntax.Unparsed(written, at.Position-1)
 	}
 	if err != nil && !errors.Is(err, sqlparser.ErrEmpty) {
 		err = badSyntax{err}

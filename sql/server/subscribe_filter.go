@@ -41,7 +41,11 @@ func (sub *subscriber) filter(ctx *sql.Context, rows []live.Row) ([]live.Row, er
 	passing, err := s.selectRows(ctx, fmt.Sprintf("SELECT %s FROM %s() AS %s WHERE (%s\n)",
 		matchIDColumn, deliveryFunction, syntax.Backquote(sub.pattern.Name), sub.Filter))
 	if err != nil {
-		return nil, sub.Filter.Errorf("%w", mysqlError(err))
+		placed := sub.Filter.Errorf("%w", mysqlError(err))
+		if name, ok := unknownColumn(err); ok {
+			placed = placed.Suggest(name, namesOf(s.statement.delivery.Schema(ctx)))
+		}
+		return nil, placed
 	}
 	passes := make(map[uint64]bool, len(passing))
 	for _, row := range passing {

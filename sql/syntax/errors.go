@@ -17,6 +17,7 @@ const (
 	MaxOperators  = 2000 // the items of a list do not count
 	MaxTokens     = 1 << 18
 	MaxNameLength = 64
+	MaxDigits     = 10_000 // reading a number takes quadratic time
 )
 
 // The errors for a statement past a limit, to be found with [errors.Is].
@@ -25,6 +26,7 @@ var (
 	ErrTooManyComponents = fmt.Errorf("a sequence may have at most %d variables", MaxComponents)
 	ErrTooLong           = fmt.Errorf("a statement's expressions may have at most %d operators", MaxOperators)
 	ErrTooManyTokens     = fmt.Errorf("a statement may have at most %d tokens", MaxTokens)
+	ErrTooManyDigits     = fmt.Errorf("a number may have at most %d digits", MaxDigits)
 	ErrNameTooLong       = fmt.Errorf("a name may have at most %d characters", MaxNameLength)
 )
 
@@ -149,8 +151,10 @@ func Locate(err error, statement string) error {
 var statementWords = []string{"EVENT", "BACKTEST", "EVALUATE", "SUBSCRIBE", "ADVANCE", "EXPLAIN", "SELECT", "INSERT", "CREATE", "SHOW"}
 
 // Unparsed returns the error for a statement that is not Sequent's, and in which a MySQL parser gave
-// up at the token that ends at the given offset. It suggests a keyword that would have been Sequent's.
+// up at the token that ends at the given offset of what [Rewrite] made of it. It suggests a keyword that
+// would have been Sequent's.
 func Unparsed(statement string, offset int) *Error {
+	offset = writtenOffset(statement, offset)
 	l := lexer{text: statement}
 	at, before := l.next(), Token{}
 	for at.Kind != End && at.end() < offset {

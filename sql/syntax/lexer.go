@@ -45,6 +45,11 @@ func (t Token) isAny(texts ...string) bool {
 // IsName reports whether t can be a name.
 func (t Token) IsName() bool { return t.Kind == Word || t.Kind == QuotedName }
 
+// isHugeNumber leaves out 0x and 0b, which begin strings of bytes.
+func (t Token) isHugeNumber() bool {
+	return t.Kind == Number && len(t.Text) > MaxDigits && t.Text[1] != 'x' && t.Text[1] != 'b'
+}
+
 func (t Token) end() int { return t.Offset + len(t.Text) }
 
 // Value is the token's text without quotes and escapes.

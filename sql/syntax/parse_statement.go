@@ -91,7 +91,11 @@ func (p *parser) patternBody(s *CreatePattern) Statement {
 		default:
 			p.expect("AS")
 			p.typeLines()
+			parenthesised := p.tok.Is("(") && p.accept("(")
 			s.Query = p.query()
+			if parenthesised {
+				p.expect(")")
+			}
 			return s
 		}
 	}
@@ -215,10 +219,10 @@ func (p *parser) target() Target {
 func (p *parser) backtest(pos Pos) *Backtest {
 	s := &Backtest{Pos: pos, Target: p.target()}
 	if p.accept("FROM") {
-		s.From = p.time()
+		s.From = p.timeOrNull()
 	}
 	if p.accept("TO") {
-		s.To = p.time()
+		s.To = p.timeOrNull()
 	}
 	return s
 }
@@ -226,7 +230,7 @@ func (p *parser) backtest(pos Pos) *Backtest {
 func (p *parser) evaluate(pos Pos) *Evaluate {
 	s := &Evaluate{Pos: pos, Target: p.target()}
 	if p.accept("AT") {
-		s.At = p.time()
+		s.At = p.timeOrNull()
 	}
 	return s
 }

@@ -86,6 +86,8 @@ func (p *parser) next() Token {
 	switch {
 	case p.count > MaxTokens:
 		panic(p.tok.Errorf("%w", ErrTooManyTokens))
+	case p.tok.isHugeNumber():
+		panic(p.tok.Errorf("%w", ErrTooManyDigits))
 	case p.tok.Kind == Parameter:
 		panic(p.tok.Errorf("%w", errUnbound).Hintf("parameters need a prepared statement"))
 	case p.tok.Kind == unclosed && p.tok.Text[0] == '/':
@@ -230,6 +232,14 @@ func (p *parser) time() *Literal {
 	}
 	t := p.next()
 	return &Literal{t.Pos, t.Value()}
+}
+
+// timeOrNull lets NULL stand for no time, as backtest() does, so that one prepared statement serves both.
+func (p *parser) timeOrNull() *Literal {
+	if p.accept("NULL") {
+		return nil
+	}
+	return p.time()
 }
 
 // clause accepts the words that open a clause, which may stand only once.

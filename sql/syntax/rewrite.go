@@ -28,6 +28,13 @@ func Rewrite(text string) (rewritten string, err error) {
 	return r.out.String() + text[r.copied:], nil
 }
 
+// writtenOffset returns the offset in text that an offset in its rewritten form stands for.
+func writtenOffset(text string, offset int) int {
+	r := rewriter{lexer: lexer{text: text}, levels: make([]level, 1), sought: offset, written: offset}
+	r.run()
+	return r.written
+}
+
 type rewriter struct {
 	lexer  lexer
 	out    strings.Builder
@@ -36,6 +43,8 @@ type rewriter struct {
 	levels []level
 	// previous is the last token, and lead the last that is not an opening parenthesis.
 	previous, lead Token
+	// written is the offset in the text of the offset sought in out.
+	sought, written int
 }
 
 type level struct {
@@ -48,6 +57,11 @@ type level struct {
 
 func (r *rewriter) replace(start, end int, text string) {
 	r.out.WriteString(r.lexer.text[r.copied:start])
+	if past := r.sought - r.out.Len(); past > len(text) {
+		r.written = end + past - len(text)
+	} else if past > 0 {
+		r.written = min(start+1, end)
+	}
 	r.out.WriteString(text)
 	r.copied = end
 }
@@ -59,6 +73,8 @@ func (r *rewriter) run() {
 		r.trackSelectList(t)
 		top := &r.levels[len(r.levels)-1]
 		switch {
+		case t.isHugeNumber():
+			panic(t.Errorf("%w", ErrTooManyDigits))
 		case t.Is("("):
 			if (r.lead.Kind == End || r.lead.isAny(subqueryLeads...)) && r.subquery(t) {
 				t = Token{Pos: Pos{Offset: r.lexer.offset - 1}, Kind: Symbol, Text: ")"}

@@ -126,6 +126,7 @@ func TestLimits(t *testing.T) {
 		"EVENT SEQ(" + strings.Repeat("s a, ", MaxComponents) + "s a)":  ErrTooManyComponents,
 		"EVENT s WHERE a IN (1" + strings.Repeat(",1", MaxTokens) + ")": ErrTooManyTokens,
 		"DROP STREAM " + strings.Repeat("é", MaxNameLength+1):           ErrNameTooLong,
+		"EVENT s WHERE v > " + strings.Repeat("9", MaxDigits+1):         ErrTooManyDigits,
 	} {
 		_, _, err := Parse(text)
 		require.ErrorIs(t, err, want, text[:40])

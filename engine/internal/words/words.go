@@ -1,4 +1,4 @@
-// Package words spells times and amounts for the matchers' explanations.
+// Package words spells times and amounts for explanations and errors.
 package words
 
 import (

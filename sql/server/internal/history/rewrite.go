@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,11 @@ func (r Request) ColumnName(call int) string {
 	function, _, _ := strings.Cut(r.Calls[call], "(")
 	return fmt.Sprintf("%s%s%d", strings.TrimSpace(function), sql.HiddenSystemColumnPrefix, call+1)
 }
+
+var columnName = regexp.MustCompile(`(?:[^'. ]+\.)?(\w+)` + regexp.QuoteMeta(sql.HiddenSystemColumnPrefix) + `\d+`)
+
+// Unmask puts calls in the place of their columns in a message.
+func Unmask(message string) string { return columnName.ReplaceAllString(message, "$1(...)") }
 
 // FindStream returns the stream that a name in FROM stands for, or nil if it is anything else.
 type FindStream func(ast.TableName) (*catalog.Stream, error)
