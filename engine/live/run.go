@@ -88,7 +88,7 @@ func (r *run) feed(feeder *pipeline.Feeder, chunk *pipeline.Chunk, events []pipe
 		}
 		r.unsaved = true
 		if err := feeder.Push(chunk, ref); err != nil {
-			return false, err
+			return false, fmt.Errorf("on reaching the event with _seq %d: %w", at.Seq, err)
 		}
 		r.at.Position, r.sound = at, r.rows.count()
 		if r.rows.size() > flushBytes || i%eventsPerLook == eventsPerLook-1 && pause() {
