@@ -54,9 +54,11 @@ export function Editor(props: Props) {
   latest.current = props;
   useLayoutEffect(() => {
     async function lint({ state }: EditorView) {
-      const { failure, check } = latest.current;
       const text = state.doc.toString();
-      const error = (await check(text)) ?? (failure?.text === text ? failure.error : undefined);
+      const mistake = await latest.current.check(text);
+      // A run may have failed during the check.
+      const { failure } = latest.current;
+      const error = mistake ?? (failure?.text === text ? failure.error : undefined);
       return error ? [diagnosticOf(text, error)] : [];
     }
     const run = () => (latest.current.onRun(), true);
