@@ -35,6 +35,7 @@ const (
 	codeTooManyPrepared   = 1461
 	codeWrongArgumentList = 1582
 	codeAdvice            = 1642 // what SIGNAL's warnings have
+	codeQueryTimeout      = 3024
 	codeInsecureTransport = 3159
 	codeInUse             = 3730
 )

@@ -9,11 +9,13 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	gmsplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/mysql"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/dolthub/vitess/go/vt/vterrors"
 
+	"github.com/sequentdb/sequent/sql/server/internal/dialect"
 	"github.com/sequentdb/sequent/sql/server/internal/pushdown"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
@@ -42,10 +44,13 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 	case *sqlparser.Explain:
 		p.Plan = true // the library's other format is a row of placeholders
 	case *sqlparser.Show:
-		if strings.EqualFold(p.Type, "warnings") {
-			s.restoreWarnings()
+		if planned, ours, err := s.planShow(ctx, p, text); ours {
+			return planned, err
 		}
+	case *sqlparser.LockTables:
+		return s.planLockTables(ctx, p)
 	}
+	s.limitRows(ctx, parsed)
 	if change := s.tableDefinitionChange(ctx, parsed, text); change != nil {
 		return effect(func(ctx *sql.Context) error {
 			if err := s.commit(ctx); err != nil {
@@ -66,7 +71,7 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 	switch p := parsed.(type) {
 	case sqlparser.SelectStatement:
 		if p.GetInto() == nil {
-			planned.columns = bound.Schema(ctx)
+			planned = action{columns: bound.Schema(ctx), run: inTime(planned.run)}
 		}
 	case *sqlparser.Show:
 		planned.columns = bound.Schema(ctx)
@@ -111,7 +116,7 @@ func (s *session) bind(ctx *sql.Context, parsed sqlparser.Statement, text string
 	if err := s.server.guard.CheckPlan(ctx, bound); err != nil {
 		return nil, nil, err
 	}
-	bound, err = correctExpressions(ctx, bound)
+	bound, err = dialect.Bound(ctx, bound)
 	return bound, flags, err
 }
 
@@ -136,6 +141,12 @@ func (s *session) analyze(ctx *sql.Context, bound sql.Node, flags *sql.QueryFlag
 	analyzed, err := s.tables.Plan(ctx, func() (sql.Node, error) { return s.server.sql.Analyzer.Analyze(ctx, bound, nil, flags) })
 	s.statement.analyzing = false
 	if err != nil {
+		return nil, err
+	}
+	if analyzed, _, err = transform.Node(ctx, analyzed, s.inMySQLLayout); err != nil {
+		return nil, err
+	}
+	if analyzed, err = dialect.Analyzed(ctx, analyzed); err != nil {
 		return nil, err
 	}
 	return pushdown.Apply(ctx, analyzed)

@@ -129,7 +129,7 @@ func fieldDecimals(t sql.Type) uint32 {
 	switch t := t.(type) {
 	case sql.DecimalType:
 		return uint32(t.Scale())
-	case sql.DatetimeType:
+	case interface{ Precision() int }:
 		return uint32(t.Precision())
 	case types.TimeType:
 		return 6

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/information_schema"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/sql/server/internal/access"
+	"github.com/sequentdb/sequent/sql/server/internal/dialect"
 )
 
 // provider gives go-mysql-server the databases and Sequent's functions.
@@ -76,7 +76,7 @@ func (s *Server) drop(definition catalog.Definition) error {
 
 func (p provider) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
 	if !strings.EqualFold(name, "load_file") {
-		return nil, false
+		return dialect.Function(name)
 	}
 	return sql.FunctionN{Name: name, Fn: func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
 		return nil, access.ErrServerFiles
@@ -89,11 +89,4 @@ func (p provider) TableFunction(_ *sql.Context, name string) (sql.TableFunction,
 
 func (p provider) WithTableFunctions(...sql.TableFunction) (sql.TableFunctionProvider, error) {
 	return nil, errors.ErrUnsupported
-}
-
-// informationSchema gives each statement tables of its own, since go-mysql-server writes to them as it plans.
-type informationSchema struct{ sql.Database }
-
-func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
-	return information_schema.NewInformationSchemaDatabase().GetTableInsensitive(ctx, name)
 }

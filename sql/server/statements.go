@@ -108,7 +108,7 @@ func sending(t *table, err error) (action, error) {
 		return action{}, err
 	}
 	t.WillRead(false)
-	return action{columns: t.schemaOf(t.selected()), run: t.send}, nil
+	return action{columns: t.schemaOf(t.selected()), run: inTime(t.send)}, nil
 }
 
 // require checks a privilege on a name as written, before anything is said about whether it exists.

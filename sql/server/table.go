@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -171,8 +172,11 @@ func (t *table) scan(ctx *sql.Context, emit emitter) error {
 
 // send writes the table's rows as a statement's result, without go-mysql-server.
 func (t *table) send(ctx *sql.Context, out *output) error {
-	codecs, sent := t.codecs(ctx), int64(0)
+	codecs, sent, limit := t.codecs(ctx), int64(0), sessionOf(ctx).rowLimit(ctx)
 	err := t.scan(ctx, func(row []column.Value) error {
+		if sent == limit {
+			return errEnough
+		}
 		if sent++; sent%1024 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -180,6 +184,9 @@ func (t *table) send(ctx *sql.Context, out *output) error {
 	})
 	ctx.GetLastQueryInfo().FoundRows.Store(sent)
 	ctx.GetLastQueryInfo().RowCount.Store(-1)
+	if errors.Is(err, errEnough) {
+		return nil
+	}
 	return err
 }
 

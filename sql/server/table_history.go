@@ -17,6 +17,7 @@ import (
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server/internal/access"
+	"github.com/sequentdb/sequent/sql/server/internal/dialect"
 	"github.com/sequentdb/sequent/sql/server/internal/history"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -28,6 +29,7 @@ func (s *session) adapt(ctx *sql.Context, parsed sqlparser.Statement, text, data
 	err := history.Rewrite(parsed, text, func(name sqlparser.TableName) (*catalog.Stream, error) {
 		return s.readableStream(ctx, cmp.Or(name.DbQualifier.String(), database), name.Name.String())
 	})
+	dialect.Rewrite(parsed)
 	sqltype.KeepComparedDigits(parsed)
 	return err
 }
