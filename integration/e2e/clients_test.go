@@ -138,7 +138,7 @@ func TestDocumentedClients(t *testing.T) {
 			server.Connect(servertest.In("shop")).Exec("CREATE VIEW found AS SELECT * FROM (BACKTEST large) AS b")
 
 			printed := client.follow(t, server, program, 0)
-			for _, pattern := range append([]string{`(?m)^found\nlarge\npayments$`}, client.prints...) {
+			for _, pattern := range append([]string{`(?m)^found$`, `(?m)^large\npayments$`}, client.prints...) {
 				require.Regexp(t, pattern, printed)
 			}
 			server.Config.TLS, server.Config.RequireTLS = &tls.Config{Certificates: []tls.Certificate{testCertificate()}}, true

@@ -104,6 +104,8 @@ func TestWhatToolsSend(t *testing.T) {
 		{"SELECT m FROM (EVENT s WHERE n = 1 RETURN m) AS virtual_table LIMIT 100", "209.90"},
 		{"SELECT UNIX_TIMESTAMP(match_time) DIV 60, COUNT(*) FROM v GROUP BY 1 ORDER BY 1", "28928760 | 2; 28928761 | 1"},
 		{"SELECT COUNT(*) FROM s GROUP BY 1.1000000000000001", "4"},
+		{"SELECT @n := @n + 1 place, c FROM s, (SELECT @n := 0) AS start", "1 | Abc; 2 | abc; 3 | x; 4 | b"},
+		{"SELECT CASE WHEN id = 1 THEN @kind:=(-7) ELSE @kind:= IF(id, 300, 0)END AS a, CASE @kind WHEN 300 THEN 'wide' END FROM r ORDER BY id", "-7 | NULL; 300 | wide"},
 		{"SET sql_select_limit = 1", ""},
 		{"SELECT c FROM s", "Abc"},
 		{"SELECT c FROM s LIMIT 2", "Abc; abc"},

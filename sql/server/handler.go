@@ -23,7 +23,12 @@ type handler struct{ *Server }
 type client struct {
 	conn    *wire.Conn
 	session *session // nil until logged in
+	// lacksJSON is set for a driver that does not know that type, and so gets it as text.
+	lacksJSON bool
 }
+
+// odbcGreeting is how MariaDB's ODBC driver begins. Nothing else tells it from other users of its C library.
+const odbcGreeting = "SET SESSION SQL_AUTO_IS_NULL=0"
 
 func clientOf(c *mysql.Conn) *client { return c.ClientData.(*client) }
 

@@ -47,6 +47,10 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 		if planned, ours, err := s.planShow(ctx, p, text); ours {
 			return planned, err
 		}
+	case *sqlparser.Set:
+		if text == odbcGreeting {
+			clientOf(s.mysql).lacksJSON = true
+		}
 	case *sqlparser.LockTables:
 		return s.planLockTables(ctx, p)
 	}
@@ -90,6 +94,12 @@ func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, err
 		return nil, "", badSyntax{err}
 	}
 	parsed, err := sqlparser.ParseWithOptions(ctx, text, sql.LoadSqlMode(ctx).ParserOptions())
+	if err != nil && strings.Contains(text, ":=") {
+		calls := syntax.Assignments(text)
+		if parsed, err := sqlparser.ParseWithOptions(ctx, calls, sql.LoadSqlMode(ctx).ParserOptions()); err == nil {
+			return parsed, calls, nil
+		}
+	}
 	if at, ok := vterrors.AsSyntaxError(err); ok && strings.HasPrefix(at.Message, "syntax error") {
 		err = syntax.Unparsed(written, at.Position-1)
 	}

@@ -90,12 +90,23 @@ func fieldsOf(ctx *sql.Context, schema sql.Schema) []*querypb.Field {
 			Name: c.Name, OrgName: c.Name, Table: c.Source, OrgTable: c.Source, Database: c.DatabaseSource,
 			Type:         c.Type.Type(),
 			Charset:      fieldCharset(ctx, c.Type),
-			ColumnLength: c.Type.MaxTextResponseByteLength(ctx),
+			ColumnLength: fieldLength(ctx, c),
 			Flags:        fieldFlags(c),
 			Decimals:     fieldDecimals(c.Type),
 		}
+		if fields[i].Type == sqltypes.TypeJSON && clientOf(sessionOf(ctx).mysql).lacksJSON {
+			fields[i].Type = sqltypes.Text
+		}
 	}
 	return fields
+}
+
+// fieldLength is 1 for a BOOLEAN column, by which drivers know it.
+func fieldLength(ctx *sql.Context, c *sql.Column) uint32 {
+	if number, ok := c.Type.(sql.NumberType); ok && number.DisplayWidth() == 1 && c.Source != "" {
+		return 1
+	}
+	return c.Type.MaxTextResponseByteLength(ctx)
 }
 
 func fieldCharset(ctx *sql.Context, t sql.Type) uint32 {

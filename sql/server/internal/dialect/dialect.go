@@ -14,6 +14,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"github.com/sequentdb/sequent/sql/server/internal/pushdown"
+	"github.com/sequentdb/sequent/sql/syntax"
 )
 
 // builder makes a call of the function with a name.
@@ -44,7 +45,7 @@ var builders = map[string]builder{
 	"str_to_date": textToDate,
 
 	"session_user": sessionUser, "system_user": sessionUser,
-	spellingFunction: newSpelling,
+	spellingFunction: newSpelling, syntax.AssignFunction: newAssignment,
 }
 
 // Function returns the function to use in place of the library's, if there is one.

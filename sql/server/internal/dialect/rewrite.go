@@ -21,6 +21,7 @@ func Rewrite(statement ast.SQLNode) {
 		return true
 	})
 	for _, s := range selects {
+		nameAssignments(s)
 		groupByConstants(s)
 		tellSpellingsApart(s)
 		windowsAfterGroups(s)

@@ -89,6 +89,9 @@ func (t *tally) result(average bool) any {
 		return nil
 	case average:
 		scale := min(max(-t.sum.Exponent, 0)+averageDigits, types.DecimalTypeMaxScale)
+		if t.sum.IsZero() {
+			return apd.New(0, -scale)
+		}
 		return types.DecimalDiv(&t.sum, apd.New(t.count, 0), scale, false)
 	}
 	return new(apd.Decimal).Set(&t.sum)

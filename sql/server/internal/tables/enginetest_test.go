@@ -92,6 +92,7 @@ func (s *suite) check(a queries.ScriptTestAssertion) error {
 		return nil
 	}
 	got, err := s.rows(a.Query)
+	inLibraryLayout(a, got)
 	switch {
 	case mustFail && (err == nil || strings.Contains(err.Error(), "internal error")):
 		return fmt.Errorf("got %w, expected the error %v %s", err, a.ExpectedErr, a.ExpectedErrStr)
@@ -103,6 +104,35 @@ func (s *suite) check(a queries.ScriptTestAssertion) error {
 		return fmt.Errorf("got %v, expected %v", got, a.Expected)
 	}
 	return nil
+}
+
+var (
+	showsDefinition = regexp.MustCompile(`(?i)^\s*show create (table|view)`)
+	showsColumns    = regexp.MustCompile(`(?i)^\s*(show (full )?columns|desc(ribe)? \w+;?$)`)
+	showsKeys       = regexp.MustCompile(`(?i)^\s*show (keys|index)`)
+	goesUnsaid      = regexp.MustCompile(`(timestamp(?:\(\d\))?) NULL| DEFAULT NULL| ALGORITHM=UNDEFINED SQL SECURITY INVOKER`)
+)
+
+// inLibraryLayout removes what Sequent's SHOW has as MySQL's does, and the library's lacks or spells otherwise.
+func inLibraryLayout(a queries.ScriptTestAssertion, got [][]dbsql.NullString) {
+	const keyCollation, fullWidth, privileges = 5, 9, 7
+	for i, row := range got[:min(len(got), len(a.Expected))] {
+		switch want := a.Expected[i]; {
+		case showsDefinition.MatchString(a.Query):
+			row[1].String, want[1] = goesUnsaid.ReplaceAllString(row[1].String, "$1"), goesUnsaid.ReplaceAllString(want[1].(string), "$1")
+		case showsKeys.MatchString(a.Query):
+			row[keyCollation].Valid = false
+		case showsColumns.MatchString(a.Query):
+			defaultValue := 4
+			if len(row) == fullWidth {
+				row[privileges].String = ""
+				defaultValue++
+			}
+			if text, ok := want[defaultValue].(string); ok && slices.Contains([]string{"'%s'", "(%s)"}, strings.Replace(text, row[defaultValue].String, "%s", 1)) {
+				row[defaultValue].String = text
+			}
+		}
+	}
 }
 
 func sameRows(want []sql.Row, got [][]dbsql.NullString, ordered bool) bool {
@@ -269,6 +299,10 @@ var skips = map[string][]string{
 	"a clause of ALTER TABLE may name what an earlier one made, which MySQL refuses": {
 		"variety of alter column statements in a single statement", "multi-alter ddl column errors", "RENAME COLUMN i TO iX, ",
 	},
+	"the library expects a DOUBLE or an integer where MySQL has a DECIMAL": {
+		"select coalesce(1, 0.0)", "first_value(pk) over (order by pk desc),", "CREATE TABLE with constraints AS SELECT",
+	},
+	"the library lists a collation for its old name":     {"'utf8_general_ci', 'utf8mb4_0900_ai_ci')"},
 	"a VIRTUAL column is stored":                         {"virtual generated column with spaces", "illegal table definitions"},
 	"MySQL's limit of 65,535 bytes a row does not apply": {"multi alter with invalid schemas"},
 }
