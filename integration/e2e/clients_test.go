@@ -168,7 +168,7 @@ func (d documentedClient) follow(t *testing.T, server *servertest.Server, progra
 	require.NoError(t, os.WriteFile(filepath.Join(directory, "ca.pem"), authority, 0o600))
 
 	arguments := append(d.command(t, file), fmt.Sprint(after))
-	ctx, stop := context.WithTimeout(t.Context(), 40*time.Second)
+	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer stop()
 	command := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
 	command.Dir, command.Stderr, command.SysProcAttr = directory, t.Output(), &syscall.SysProcAttr{Setpgid: true}

@@ -17,6 +17,7 @@ const repository = "../.."
 
 var (
 	sqlBlock  = regexp.MustCompile("(?s)```sql\n(.*?)```(?:\n\n```text\n(\\+--.*?)```)?")
+	anyBlock  = regexp.MustCompile("(?s)```.*?```")
 	localLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
 )
 
@@ -63,7 +64,7 @@ func TestDocs(t *testing.T) {
 			if len(blocks) > 0 && filepath.Base(page) != "kafka.md" {
 				runBlocks(t, blocks)
 			}
-			for _, link := range localLink.FindAllStringSubmatch(text, -1) {
+			for _, link := range localLink.FindAllStringSubmatch(anyBlock.ReplaceAllString(text, ""), -1) {
 				_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
 				require.NoError(t, err)
 			}

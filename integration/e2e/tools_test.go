@@ -106,6 +106,7 @@ func TestWhatToolsSend(t *testing.T) {
 		{"SELECT COUNT(*) FROM s GROUP BY 1.1000000000000001", "4"},
 		{"SELECT @n := @n + 1 place, c FROM s, (SELECT @n := 0) AS start", "1 | Abc; 2 | abc; 3 | x; 4 | b"},
 		{"SELECT CASE WHEN id = 1 THEN @kind:=(-7) ELSE @kind:= IF(id, 300, 0)END AS a, CASE @kind WHEN 300 THEN 'wide' END FROM r ORDER BY id", "-7 | NULL; 300 | wide"},
+		{"SELECT {fn CONCAT(c, '}')} FROM s WHERE ts > {ts '2025-01-01 10:00:00.5'} AND dt = {d '2025-01-01'}", "abc}"},
 		{"SET sql_select_limit = 1", ""},
 		{"SELECT c FROM s", "Abc"},
 		{"SELECT c FROM s LIMIT 2", "Abc; abc"},

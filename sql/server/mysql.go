@@ -94,10 +94,10 @@ func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, err
 		return nil, "", badSyntax{err}
 	}
 	parsed, err := sqlparser.ParseWithOptions(ctx, text, sql.LoadSqlMode(ctx).ParserOptions())
-	if err != nil && strings.Contains(text, ":=") {
-		calls := syntax.Assignments(text)
-		if parsed, err := sqlparser.ParseWithOptions(ctx, calls, sql.LoadSqlMode(ctx).ParserOptions()); err == nil {
-			return parsed, calls, nil
+	if err != nil && (strings.Contains(text, ":=") || strings.Contains(text, "{")) {
+		simpler := syntax.Simplify(text)
+		if parsed, err := sqlparser.ParseWithOptions(ctx, simpler, sql.LoadSqlMode(ctx).ParserOptions()); err == nil {
+			return parsed, simpler, nil
 		}
 	}
 	if at, ok := vterrors.AsSyntaxError(err); ok && strings.HasPrefix(at.Message, "syntax error") {

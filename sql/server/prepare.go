@@ -49,7 +49,7 @@ func failsForAnyParameters(text string, err error) bool {
 		if rewritten, err := syntax.Rewrite(text); err != nil || rewritten != text || syntax.Recognize(text) {
 			return false
 		}
-		_, err = sqlparser.Parse(text)
+		_, err = sqlparser.Parse(syntax.Simplify(text))
 		return err != nil
 	}
 	return false

@@ -67,12 +67,19 @@ func sessionUser(ctx *sql.Context, _ string, args []sql.Expression) (sql.Express
 // Bound corrects a plan whose names are bound.
 func Bound(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 	node, _, err := pushdown.Everywhere(ctx, node, func(ctx *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		n, sameTimes, err := transform.OneNodeExprsWithNode(ctx, n, withLibraryTimes)
-		if err != nil {
-			return nil, transform.SameTree, err
+		corrections := []transform.ExprWithNodeFunc{withLibraryTimes, correctExpression}
+		if readsGroups(n) {
+			corrections = append(corrections, markSameForAllRows)
 		}
-		n, same, err := transform.OneNodeExprsWithNode(ctx, n, correctExpression)
-		return n, same && sameTimes, err
+		same := transform.SameTree
+		for _, correct := range corrections {
+			corrected, unchanged, err := transform.OneNodeExprsWithNode(ctx, n, correct)
+			if err != nil {
+				return nil, same, err
+			}
+			n, same = corrected, same && unchanged
+		}
+		return n, same, nil
 	})
 	return node, err
 }
@@ -116,7 +123,9 @@ func Analyzed(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 				return plan.NewDistinct(n.Child, keys...), transform.NewTree, nil
 			}
 		case *plan.SetOp:
-			return compareSets(ctx, n)
+			return correctSet(ctx, n)
+		case *plan.Sort:
+			return sortDistinct(ctx, n)
 		case *plan.GroupBy, *plan.Window:
 			return transform.OneNodeExprsWithNode(ctx, n, correctAggregate)
 		}

@@ -7,10 +7,11 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
 // keepFraction turns a time plus or minus an interval into DATE_ADD or DATE_SUB where the
-// result has a fraction of a second, which go-mysql-server's operators would drop.
+// result has a fraction of a second or is a DATE. The library's operators give only whole DATETIMEs.
 func keepFraction(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	sum, ok := e.(*expression.Arithmetic)
 	if !ok {
@@ -24,7 +25,9 @@ func keepFraction(ctx *sql.Context, e sql.Expression) (sql.Expression, transform
 	if !ok {
 		return e, transform.SameTree, nil
 	}
-	if t, isTime := operands[0].Type(ctx).(sql.DatetimeType); !isTime || t.Precision() == 0 && interval.Unit != "MICROSECOND" {
+	t, isTime := operands[0].Type(ctx).(sql.DatetimeType)
+	staysDate := isTime && types.IsDateType(t) && slices.Contains([]string{"DAY", "WEEK", "MONTH", "QUARTER", "YEAR"}, interval.Unit)
+	if !isTime || t.Precision() == 0 && interval.Unit != "MICROSECOND" && !staysDate {
 		return e, transform.SameTree, nil
 	}
 	shift := function.NewDateAdd

@@ -195,16 +195,6 @@ func unconverted(ctx *sql.Context, node sql.Node) sql.Schema {
 	return schema
 }
 
-func compareSets(ctx *sql.Context, set *plan.SetOp) (sql.Node, transform.TreeIdentity, error) {
-	seen := map[int]spellings{}
-	left, right := spelledAlike(ctx, set.Left(), seen), spelledAlike(ctx, set.Right(), seen)
-	if left == nil || right == nil || set.SetOpType == plan.UnionType && !set.Distinct {
-		return set, transform.SameTree, nil
-	}
-	node, err := set.WithChildren(ctx, plan.NewProject(ctx, left, set.Left()), plan.NewProject(ctx, right, set.Right()))
-	return node, transform.NewTree, err
-}
-
 // ownColumn is counted from the end of the row, since in a subquery the outer query's columns come first.
 type ownColumn struct {
 	column  *sql.Column

@@ -108,7 +108,7 @@ func (s *suite) check(a queries.ScriptTestAssertion) error {
 
 var (
 	showsDefinition = regexp.MustCompile(`(?i)^\s*show create (table|view)`)
-	showsColumns    = regexp.MustCompile(`(?i)^\s*(show (full )?columns|desc(ribe)? \w+;?$)`)
+	showsColumns    = regexp.MustCompile(`(?i)^\s*(show (full )?(columns|fields)|desc(ribe)? \w+;?$)`)
 	showsKeys       = regexp.MustCompile(`(?i)^\s*show (keys|index)`)
 	goesUnsaid      = regexp.MustCompile(`(timestamp(?:\(\d\))?) NULL| DEFAULT NULL| ALGORITHM=UNDEFINED SQL SECURITY INVOKER`)
 )
@@ -300,7 +300,7 @@ var skips = map[string][]string{
 		"variety of alter column statements in a single statement", "multi-alter ddl column errors", "RENAME COLUMN i TO iX, ",
 	},
 	"the library expects a DOUBLE or an integer where MySQL has a DECIMAL": {
-		"select coalesce(1, 0.0)", "first_value(pk) over (order by pk desc),", "CREATE TABLE with constraints AS SELECT",
+		"select coalesce(1, 0.0)", "first_value(pk) over (order by pk desc),", "create table columns from aggregate functions", "show create table t11;",
 	},
 	"the library lists a collation for its old name":     {"'utf8_general_ci', 'utf8mb4_0900_ai_ci')"},
 	"a VIRTUAL column is stored":                         {"virtual generated column with spaces", "illegal table definitions"},

@@ -2,12 +2,14 @@ package syntax
 
 import "strings"
 
-// AssignFunction is what [Assignments] calls, with a user variable's name and its new value.
+// AssignFunction is what [Simplify] calls, with a user variable's name and its new value.
 const AssignFunction = "sequent_assign"
 
-// Assignments turns each `@name := value` of an expression into a call of [AssignFunction],
-// since the parser of plain SQL takes that operator only in SET.
-func Assignments(text string) string {
+// Simplify replaces two forms that MySQL has and the parser of plain SQL lacks. ODBC clients send both.
+//
+//	@name := value    sequent_assign('name', value)
+//	{ts 'time'}       (TIMESTAMP 'time'), and likewise {d ...}, {t ...}, {fn ...} and {oj ...}
+func Simplify(text string) string {
 	r := rewriter{lexer: lexer{text: text}}
 	// open holds the depth of each assignment whose value is being read. CASE counts as a parenthesis.
 	var open []int
@@ -21,6 +23,10 @@ func Assignments(text string) string {
 		switch {
 		case endsStatement(t):
 			return r.out.String() + text[r.copied:]
+		case t.Is("}"):
+			r.replace(t.Offset, t.end(), ")")
+		case t.Kind == Word && r.previous.Is("{"):
+			r.replace(r.previous.Offset, t.end(), "("+escapedTypes[strings.ToLower(t.Text)])
 		case t.isAny("(", "CASE"):
 			depth++
 		case t.isAny(")", "END"):
@@ -37,7 +43,8 @@ func Assignments(text string) string {
 }
 
 var (
-	valueEnds = []string{
+	escapedTypes = map[string]string{"d": "DATE", "t": "TIME", "ts": "TIMESTAMP"}
+	valueEnds    = []string{
 		",", ")", "WHEN", "THEN", "ELSE", "END", "AS", "FROM", "INTO", "WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "ASC", "DESC",
 		"LIMIT", "UNION", "EXCEPT", "INTERSECT",
 	}
