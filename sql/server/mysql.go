@@ -96,6 +96,9 @@ func parseMySQL(ctx *sql.Context, text string) (sqlparser.Statement, string, err
 	parsed, err := sqlparser.ParseWithOptions(ctx, text, sql.LoadSqlMode(ctx).ParserOptions())
 	if err != nil && (strings.Contains(text, ":=") || strings.Contains(text, "{")) {
 		simpler := syntax.Simplify(text)
+		if err := checkDepth(simpler); err != nil {
+			return nil, "", err
+		}
 		if parsed, err := sqlparser.ParseWithOptions(ctx, simpler, sql.LoadSqlMode(ctx).ParserOptions()); err == nil {
 			return parsed, simpler, nil
 		}

@@ -48,13 +48,7 @@ func sortDistinct(ctx *sql.Context, sort *plan.Sort) (sql.Node, transform.TreeId
 	}
 	keys, schema := sort.Expressions(), project.Schema(ctx)
 	for i, key := range keys {
-		at := slices.IndexFunc(project.Projections, func(e sql.Expression) bool {
-			if alias, ok := e.(*expression.Alias); ok {
-				e = alias.Child
-			}
-			return e.String() == key.String()
-		})
-		if _, isColumn := key.(*expression.GetField); at >= 0 && !isColumn {
+		if at := slices.IndexFunc(project.Projections, func(e sql.Expression) bool { return unaliased(e).String() == unaliased(key).String() }); at >= 0 {
 			keys[i] = ownColumn{schema[at], len(schema) - at}
 		}
 	}
@@ -97,4 +91,11 @@ func (s sameForAllRows) WithChildren(*sql.Context, ...sql.Expression) (sql.Expre
 func (s sameForAllRows) IsNonDeterministic() bool {
 	e, ok := s.Expression.(sql.NonDeterministicExpression)
 	return ok && e.IsNonDeterministic()
+}
+
+func unaliased(e sql.Expression) sql.Expression {
+	if alias, ok := e.(*expression.Alias); ok {
+		return alias.Child
+	}
+	return e
 }

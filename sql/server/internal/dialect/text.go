@@ -184,11 +184,7 @@ func unconverted(ctx *sql.Context, node sql.Node) sql.Schema {
 	schema := node.Schema(ctx).Copy()
 	project, ok := node.(*plan.Project)
 	for i := 0; ok && i < len(schema); i++ {
-		e := project.Projections[i]
-		if alias, ok := e.(*expression.Alias); ok {
-			e = alias.Child
-		}
-		if cast, ok := e.(*expression.Convert); ok && isText(cast.Type(ctx)) && isCollated(cast.Child.Type(ctx)) {
+		if cast, ok := unaliased(project.Projections[i]).(*expression.Convert); ok && isText(cast.Type(ctx)) && isCollated(cast.Child.Type(ctx)) {
 			schema[i].Type = types.CreateLongText(cast.Child.Type(ctx).(sql.StringType).Collation())
 		}
 	}
