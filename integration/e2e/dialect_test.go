@@ -30,6 +30,7 @@ func TestPlainSQL(t *testing.T) {
 			{"SELECT SUM(c = 'abc'), SUM(c = 'ABC'), MAX(DATE_FORMAT(ts, '%m')), MAX(DATE_FORMAT(ts, '%M')) FROM s", "1 | 0 | 01 | January"},
 		},
 		"times": {
+			{"SELECT IFNULL(dt, 'none'), CONCAT(SEC_TO_TIME(5), '!'), COALESCE(SEC_TO_TIME(5), '') FROM s WHERE n = 1", "2025-01-01 | 00:00:05! | 00:00:05"},
 			{"SELECT FROM_UNIXTIME(UNIX_TIMESTAMP(ts)) = ts, CONCAT(dt, '!'), CAST(ts AS CHAR) FROM s WHERE n = 1", "1 | 2025-01-01! | 2025-01-01 10:00:00.750000"},
 			{"SELECT TIME_TO_SEC(TIMEDIFF(ts, '2025-01-01 10:00:00')), HOUR(TIMEDIFF(ts, '2025-01-01 10:00:00')) FROM s WHERE n = 3", "136799.999999 | 37"},
 			{"SELECT GREATEST(ts, '2025-01-01 10:00:00.5'), ADDTIME(ts, '01:00:00') FROM s WHERE c = 'Abc'", "2025-01-01 10:00:00.500000 | 2025-01-01 11:00:00.250000"},

@@ -103,6 +103,9 @@ func padded(e sql.Expression, t sql.Type) sql.Expression {
 
 // choice builds a function that returns one of its arguments, in a type that suits them all.
 func choice(ctx *sql.Context, name string, args []sql.Expression) (sql.Expression, error) {
+	if slices.ContainsFunc(args, func(e sql.Expression) bool { return isText(e.Type(ctx)) }) && name != "if" {
+		return onText(ctx, name, args)
+	}
 	chosen, err := builtin(ctx, name, args)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 )
 
 // isCollated tells text whose collation may hold different strings equal.
@@ -45,7 +46,7 @@ func keepCollation(ctx *sql.Context, e sql.Expression, args []sql.Expression) sq
 // hasFixedText tells the dates and times that the library writes in another form than their type's.
 func hasFixedText(ctx *sql.Context, e sql.Expression) bool {
 	_, isColumn := e.(*expression.GetField)
-	return types.IsDateType(e.Type(ctx)) || isColumn && types.IsTime(e.Type(ctx))
+	return types.IsDateType(e.Type(ctx)) || e.Type(ctx).Type() == sqltypes.Time || isColumn && types.IsTime(e.Type(ctx))
 }
 
 func asText(e sql.Expression) sql.Expression {
