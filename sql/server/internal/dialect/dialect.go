@@ -84,7 +84,7 @@ func Bound(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 	return node, err
 }
 
-func correctExpression(ctx *sql.Context, _ sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+func correctExpression(ctx *sql.Context, n sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	var better sql.Expression
 	switch e := e.(type) {
 	case *expression.Arithmetic:
@@ -111,7 +111,27 @@ func correctExpression(ctx *sql.Context, _ sql.Node, e sql.Expression) (sql.Expr
 	if better == nil {
 		return e, transform.SameTree, nil
 	}
+	switch n.(type) {
+	case *plan.Filter, *plan.JoinNode: // these are matched by their shape
+	default:
+		if text := e.String(); text != better.String() {
+			better = &writtenAs{better, text}
+		}
+	}
 	return better, transform.NewTree, nil
+}
+
+// writtenAs keeps the text of the expression that it replaces. The library finds an aggregate by its text.
+type writtenAs struct {
+	sql.Expression
+	text string
+}
+
+func (w *writtenAs) String() string             { return w.text }
+func (w *writtenAs) Children() []sql.Expression { return []sql.Expression{w.Expression} }
+
+func (w *writtenAs) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	return &writtenAs{children[0], w.text}, nil
 }
 
 // Analyzed corrects a finished plan.

@@ -197,7 +197,12 @@ func compareAllDigits(ctx *sql.Context, e sql.Expression) (sql.Expression, trans
 	for i, operand := range e.Children() {
 		own, isDecimal := operand.Type(ctx).(sql.DecimalType)
 		for _, other := range e.Children() {
-			if t := other.Type(ctx); isDecimal && !types.IsInteger(t) && !t.Equals(own) {
+			t := other.Type(ctx)
+			if isDecimal && types.IsFloat(t) {
+				operands[i], same = decimalAsDouble(operand), transform.NewTree
+				break
+			}
+			if isDecimal && !types.IsInteger(t) && !t.Equals(own) {
 				operands[i], same = allDigits{operand}, transform.NewTree
 			}
 		}

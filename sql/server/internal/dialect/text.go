@@ -119,6 +119,9 @@ func compareList(ctx *sql.Context, in *expression.InTuple) sql.Expression {
 	if operands := inOneCollation(ctx, append([]sql.Expression{in.Left()}, list...)); operands != nil {
 		return expression.NewInTuple(operands[0], expression.Tuple(operands[1:]))
 	}
+	if t := in.Left().Type(ctx); len(list) > 0 && (types.IsFloat(t) || types.IsTimespan(t)) {
+		return equalsAny(ctx, in.Left(), list)
+	}
 	if list = fractionFirst(ctx, list); list != nil {
 		return expression.NewInTuple(in.Left(), list)
 	}
@@ -152,6 +155,8 @@ func compareArguments(ctx *sql.Context, aggregate sql.Expression) (sql.Expressio
 	for i, arg := range args {
 		if t := arg.Type(ctx); isCollated(t) {
 			args[i], same = spellings{}.of(arg, t), transform.NewTree
+		} else if countsAsHex(aggregate, t) {
+			args[i], same = &retyped{arg, types.LongText, inHex}, transform.NewTree
 		}
 	}
 	if same {
