@@ -67,7 +67,7 @@ func sessionUser(ctx *sql.Context, _ string, args []sql.Expression) (sql.Express
 // Bound corrects a plan whose names are bound.
 func Bound(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 	node, _, err := pushdown.Everywhere(ctx, node, func(ctx *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		corrections := []transform.ExprWithNodeFunc{withLibraryTimes, correctExpression}
+		corrections := []transform.ExprWithNodeFunc{withLibraryTimes, correctInPlace}
 		if readsGroups(n) {
 			corrections = append(corrections, markSameForAllRows)
 		}
@@ -84,7 +84,7 @@ func Bound(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 	return node, err
 }
 
-func correctExpression(ctx *sql.Context, n sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+func correctExpression(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 	var better sql.Expression
 	switch e := e.(type) {
 	case *expression.Arithmetic:
@@ -111,17 +111,24 @@ func correctExpression(ctx *sql.Context, n sql.Node, e sql.Expression) (sql.Expr
 	if better == nil {
 		return e, transform.SameTree, nil
 	}
-	switch n.(type) {
-	case *plan.Filter, *plan.JoinNode: // these are matched by their shape
-	default:
-		if text := e.String(); text != better.String() {
-			better = &writtenAs{better, text}
-		}
-	}
 	return better, transform.NewTree, nil
 }
 
-// writtenAs keeps the text of the expression that it replaces. The library finds an aggregate by its text.
+// correctInPlace is correctExpression, after which the library still finds an aggregate by its text.
+// Filters and joins are left bare, since it matches those by their shape.
+func correctInPlace(ctx *sql.Context, n sql.Node, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+	better, same, err := correctExpression(ctx, e)
+	switch n.(type) {
+	case *plan.Filter, *plan.JoinNode:
+	default:
+		if err == nil && same == transform.NewTree && e.String() != better.String() {
+			better = &writtenAs{better, e.String()}
+		}
+	}
+	return better, same, err
+}
+
+// writtenAs keeps the text of the expression that it replaces.
 type writtenAs struct {
 	sql.Expression
 	text string
