@@ -231,7 +231,7 @@ func (p *Pipeline) Load(d *column.Decoder) error {
 	return d.Err()
 }
 
-// Recover, when deferred, turns a panic into an error: a fault in one query must not end the server.
+// Recover turns a panic into an error when deferred: a fault in one query must not end the server.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("internal error while matching: %v", cause)
