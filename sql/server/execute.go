@@ -54,9 +54,12 @@ func (s *session) answer(text string, parameters []sqltypes.Value, prepared bool
 	reply := s.conn.NewReply(prepared, send)
 	s.statement.warningsBefore = s.Warnings()
 	s.ClearWarnings()
-	err = s.asProcess(text, func(ctx *sql.Context) error {
-		return s.atomically(ctx, func() error { return s.execute(ctx, text, parameters, &output{Reply: reply, ctx: ctx}) })
-	})
+	done, err := s.insertBriefly(text, parameters, reply)
+	if !done {
+		err = s.asProcess(text, func(ctx *sql.Context) error {
+			return s.atomically(ctx, func() error { return s.execute(ctx, text, parameters, &output{Reply: reply, ctx: ctx}) })
+		})
+	}
 	if err != nil {
 		refusal := mysqlError(err)
 		s.Warn(&sql.Warning{Level: "Error", Code: refusal.Num, Message: refusal.Message})

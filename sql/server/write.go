@@ -8,7 +8,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/rowexec"
 	"github.com/dolthub/vitess/go/mysql"
-	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -17,30 +16,6 @@ import (
 )
 
 // Streams are written here and not by go-mysql-server, which would round or cut a value that does not fit.
-
-// writeDirectly runs a plain INSERT or a LOAD DATA into a stream with no general parser.
-// It returns false, having changed nothing, for any other statement.
-func (s *session) writeDirectly(ctx *sql.Context, text string, parameters []sqltypes.Value, out *output) (bool, error) {
-	insert, ok := write.ScanInsert(text)
-	if !ok {
-		return s.loadDirectly(ctx, text, parameters, out)
-	}
-	stream := s.streamNamed(ctx, tableName(insert.Database, insert.Table))
-	if stream == nil {
-		return false, nil
-	}
-	target, err := s.targetOf(ctx, stream, insert.Columns)
-	if err != nil {
-		return false, nil // A syntax error comes first, and the general path then says the same.
-	}
-	before := s.mark("")
-	err = s.writeRows(ctx, target, insert.Ignore, out, func() error { return insert.WriteTo(target, parameters) })
-	if errors.Is(err, write.ErrNotPlain) {
-		err = s.rollbackTo(before)
-		return err != nil, err
-	}
-	return true, err
-}
 
 func tableName(database, table string) sqlparser.TableName {
 	return sqlparser.TableName{DbQualifier: sqlparser.NewTableIdent(database), Name: sqlparser.NewTableIdent(table)}
