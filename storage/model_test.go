@@ -78,7 +78,7 @@ func drain(t testing.TB, cursor *Cursor) (events []column.Event) {
 		if b == nil {
 			return events
 		}
-		require.True(t, b.Len() > 0 && b.Len() <= batchRows)
+		require.True(t, b.Len() > 0 && (b.Len() <= batchRows || cursor.scan.GatherBytes > 0))
 		for row := range b.Len() {
 			e := column.Event{Position: b.Position(row)}
 			for i := range b.Columns {
@@ -200,6 +200,7 @@ func (s *simulation) position(events []column.Event) column.Position {
 
 func (s *simulation) scanOptions(events []column.Event) ScanOptions {
 	o := everything
+	o.GatherBytes = pick(s.Rand, 0, 0, 500, 1<<20)
 	o.Schema = testSchema
 	for range s.IntN(4) {
 		o.Columns = append(o.Columns, pick(s.Rand, testSchema...))

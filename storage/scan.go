@@ -10,7 +10,7 @@ import (
 	"github.com/sequentdb/sequent/storage/internal/vec"
 )
 
-// batchRows is the most rows that a cursor returns at once.
+// batchRows is the most rows that a cursor returns at once, unless it gathers.
 const batchRows = 4096
 
 // ScanColumn is a declared column of a stream.
@@ -34,6 +34,8 @@ type ScanOptions struct {
 	Filter         column.Filter
 	// Schema has the columns that Filter names, for their Missing values.
 	Schema []ScanColumn
+	// GatherBytes, if set, has batches joined until they are about that large.
+	GatherBytes int
 }
 
 var everything = ScanOptions{
@@ -78,6 +80,7 @@ type scan struct {
 	sorter   vec.Sorter
 	out      column.Batch // a reordered part of the window
 	view     column.Batch // a part of the window
+	gathered column.Batch
 	rows     []int32
 	err      error
 }
@@ -181,6 +184,26 @@ func (c *Cursor) Next() (*column.Batch, error) {
 	if sc == nil {
 		return nil, nil
 	}
+	batch, err := sc.next()
+	if batch == nil || sc.GatherBytes == 0 || sc.isDone() {
+		return batch, err
+	}
+	all := vec.Reshape(&sc.gathered, batch)
+	for size := 0; batch != nil; batch, err = sc.next() {
+		vec.AppendRows(all, batch, 0, batch.Len())
+		if size += vec.Size(batch, 0, batch.Len()); size >= sc.GatherBytes {
+			break
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func (sc *scan) isDone() bool { return sc.returned == sc.window.Len() && sc.merge.isDone() }
+
+func (sc *scan) next() (*column.Batch, error) {
 	for sc.err == nil && sc.returned == sc.window.Len() {
 		if sc.merge.isDone() {
 			return nil, nil

@@ -80,6 +80,8 @@ type Scan struct {
 	// MinSeq and MaxSeq bound _seq, inclusively.
 	MinSeq, MaxSeq uint64
 	Filter         column.Filter
+	// GatherBytes asks for batches of about that size.
+	GatherBytes int
 }
 
 // ScanAll returns a Scan of the given columns of every event.
@@ -97,8 +99,9 @@ func (l *Log) Scan(definition *catalog.Stream, scan Scan) (*storage.Cursor, erro
 func (scan Scan) options(definition *catalog.Stream) storage.ScanOptions {
 	options := storage.ScanOptions{
 		After: scan.After, Through: scan.Through, MinSeq: scan.MinSeq, MaxSeq: scan.MaxSeq, Filter: scan.Filter,
-		Columns: make([]storage.ScanColumn, len(scan.Columns)),
-		Schema:  make([]storage.ScanColumn, len(definition.Columns)),
+		GatherBytes: scan.GatherBytes,
+		Columns:     make([]storage.ScanColumn, len(scan.Columns)),
+		Schema:      make([]storage.ScanColumn, len(definition.Columns)),
 	}
 	for i := range definition.Columns {
 		c := &definition.Columns[i]

@@ -103,10 +103,12 @@ func (m *Manager) stop(patterns ...*pattern) {
 func (c *cohort) loop() {
 	for c.regroup() {
 		head, moved := c.clock.Watch()
+		began := time.Now()
 		if !c.stepTo(progressAt(head)) {
 			continue
 		}
 		if !c.joinPool() {
+			c.rest(time.Since(began))
 			c.sleep(head, moved)
 		}
 	}

@@ -12,6 +12,15 @@ import (
 // a sync, and a busy pattern has something expire at almost every instant.
 const tickSpacing = 4 * time.Millisecond
 
+// rest lets commits add up between the steps of a large cohort. Such a step costs
+// much the same for few events as for many, and would take a core from ingest.
+func (c *cohort) rest(afterStepOf time.Duration) {
+	const largeCohort, longestRest = 64, 20 * time.Millisecond
+	if len(c.members) >= largeCohort {
+		c.wait(nil, min(3*afterStepOf, longestRest))
+	}
+}
+
 // sleep waits until there is work. If the clock follows the wall clock, it moves
 // the clock just when a member has something due.
 func (c *cohort) sleep(head ingest.Head, moved <-chan struct{}) {

@@ -14,6 +14,13 @@ const (
 	maxPushedOperands = 64
 )
 
+// The states of many pipelines do not fit the processor's cache. They get large
+// chunks, so that each has a run of events while its state is there.
+const (
+	manyPipelines = 16
+	gatherBytes   = 4 << 20
+)
+
 // Source is one stream as some pipelines read it together.
 type Source struct {
 	Stream *catalog.Stream
@@ -21,7 +28,8 @@ type Source struct {
 	Columns []int
 	Filter  column.Filter
 	// unfiltered tells that some input needs every event.
-	unfiltered bool
+	unfiltered  bool
+	gatherBytes int
 }
 
 // Layout is what one read fetches for some pipelines.
@@ -39,6 +47,9 @@ func NewLayout(pipelines ...*Pipeline) Layout {
 		}
 	}
 	for _, source := range layout {
+		if len(pipelines) >= manyPipelines {
+			source.gatherBytes = gatherBytes / len(layout)
+		}
 		if source.unfiltered {
 			source.Filter = nil
 		} else if len(source.Filter) > maxPushedTerms && len(pipelines) > 1 {
