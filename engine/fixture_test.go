@@ -77,6 +77,7 @@ type fixture struct {
 	*engine.Engine
 	t       *testing.T
 	dir     string
+	storage storage.Options
 	options engine.Options
 	wall    atomic.Int64
 }
@@ -93,7 +94,7 @@ func newFixture(t *testing.T, options engine.Options) *fixture {
 }
 
 func (f *fixture) open() {
-	store, err := storage.Open(f.dir, storage.Options{Logger: f.options.Logger})
+	store, err := storage.Open(f.dir, f.storage)
 	require.NoError(f.t, err)
 	f.Engine, err = engine.Open(store, f.options)
 	require.NoError(f.t, err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -15,7 +16,9 @@ import (
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/engine/live"
+	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
+	"github.com/sequentdb/sequent/storage/storagetest"
 )
 
 func TestPatternsEqualTheirBacktestsWhateverHappensMeanwhile(t *testing.T) {
@@ -191,4 +194,29 @@ func TestStalledWatcherHoldsUpNoOneAndMissesNothing(t *testing.T) {
 	}))
 	_, err = watcher.Next(t.Context(), 1)
 	require.ErrorContains(t, err, "dropped")
+}
+
+func TestLongStepEndsWithACheckpoint(t *testing.T) {
+	disk := storagetest.NewDisk()
+	f := newFixture(t, engine.Options{CheckpointEvents: 1000, CheckpointInterval: time.Hour})
+	f.close()
+	f.dir, f.storage.FS = "data", disk.FS()
+	f.open()
+	s := f.stream(catalog.Stream{})
+	p := f.pattern("p", "last s 1")
+	events := make([]event, 60_000)
+	for i := range events {
+		events[i] = event{int64(i), 1, 0}
+	}
+	f.insert(s, events...)
+	f.status(p)
+
+	f.eventually(func() bool {
+		store, err := storage.Open("data", storage.Options{FS: disk.Crash().FS()})
+		require.NoError(t, err)
+		defer store.Close()
+		record, _, err := store.Get(storage.Key{Space: storage.Progress, Owner: uint64(p.ID), Name: []byte("record")})
+		require.NoError(t, err)
+		return strings.Contains(string(record), `"seen":60000`)
+	})
 }

@@ -198,10 +198,11 @@ func (c *cohort) step(goal progress) (reached bool, err error) {
 		}
 		c.stepper = newStepper(c.manager.log, c.clock, runs)
 	}
-	c.saving.pending = true
+	// A checkpoint in the middle of the step does not cover the rest of it.
+	defer func() { c.saving.pending = true }()
 	interrupted := func() bool { return c.attention.Load() || c.manager.ctx.Err() != nil }
 	return c.stepper.step(goal, interrupted, func(events int) error {
-		c.saving.pushed += uint64(events)
+		c.saving.pending, c.saving.pushed = true, c.saving.pushed+uint64(events)
 		return c.publish(false)
 	})
 }

@@ -109,10 +109,7 @@ func (m *Manager) Close() error {
 		defer p.control.release()
 	}
 	m.workers.Wait()
-	if err := m.save(withRuns(patterns)...); err != nil {
-		return err
-	}
-	return m.store.NewWrite().Commit(true)
+	return m.save(withRuns(patterns)...)
 }
 
 func (m *Manager) all() []*pattern {

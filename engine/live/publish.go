@@ -13,7 +13,8 @@ type schedule struct {
 	// pending tells that something has happened since the last checkpoint.
 	pending bool
 	last    time.Time
-	took    time.Duration
+	// cost is about how long that took, waiting for the disk aside.
+	cost time.Duration
 	// seen is the clock's count of events at the last checkpoint. A long step does
 	// not move it, so the events pushed count too.
 	seen, pushed uint64
@@ -29,41 +30,46 @@ func (c *cohort) untilCheckpoint() time.Duration {
 	if max(c.members[0].run.at.Seen, s.seen)-s.seen+s.pushed >= options.CheckpointEvents || c.wantCheckpoint.Load() {
 		wait = 0
 	}
-	// However large the state, saving it takes at most a tenth of the time.
-	return max(wait, 9*s.took) - time.Since(s.last)
+	// However large the state, saving it takes about a tenth of the time at most.
+	return max(wait, 9*s.cost) - time.Since(s.last)
 }
 
-// publish writes the members' new matches and shows them, then checkpoints if that is due.
-func (c *cohort) publish(reached bool) error {
-	m := c.manager
+// publish writes the members' new matches, checkpoints if that is due, and shows how far they have got.
+func (c *cohort) publish(upToDate bool) error {
 	if err := c.writeMatches(); err != nil {
 		return err
 	}
-	built := c.showStep(reached)
-	// A failed run's state is not fit to be saved.
-	if !built && c.untilCheckpoint() > 0 || c.stepper != nil && len(c.stepper.failed) > 0 {
-		return nil
+	built := false
+	for _, p := range c.members {
+		if upToDate && p.record.State == Building {
+			p.record.State, built = Running, true
+		}
 	}
-	began := time.Now()
-	c.wantCheckpoint.Store(false)
-	err := m.save(c.members...)
-	c.saving = schedule{last: time.Now(), took: time.Since(began), seen: c.members[0].run.at.Seen}
-	return err
-}
-
-// showStep shows how far the members have got. Being up to date ends their
-// builds and recoveries; it reports whether a build has ended.
-func (c *cohort) showStep(upToDate bool) (built bool) {
+	// A failed run's state is not fit to be saved.
+	if sound := c.stepper == nil || len(c.stepper.failed) == 0; sound && (built || c.untilCheckpoint() <= 0) {
+		if err := c.checkpoint(); err != nil {
+			return err
+		}
+	}
 	c.manager.mu.Lock()
 	defer c.manager.mu.Unlock()
 	for _, p := range c.members {
 		p.recovering = p.recovering && !upToDate
-		if upToDate && p.record.State == Building {
-			p.record.State, p.shown.record.State, built = Running, Running, true
-		}
 		p.showProgress()
 	}
-	return built
+	return nil
+}
+
+func (c *cohort) checkpoint() error {
+	const perPattern, perStateByte = 10 * time.Microsecond, 3 * time.Nanosecond
+	var cost time.Duration
+	for _, p := range c.members {
+		cost += perPattern + perStateByte*time.Duration(p.run.stats.Bytes)
+	}
+	c.wantCheckpoint.Store(false)
+	err := c.manager.save(c.members...)
+	c.saving = schedule{last: time.Now(), cost: cost, seen: c.members[0].run.at.Seen}
+	return err
 }
 
 func (c *cohort) writeMatches() error {

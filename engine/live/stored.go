@@ -129,7 +129,7 @@ func (m *Manager) checkpoint(write *storage.Write, p *pattern) {
 	r.unsaved, r.pieces = false, piece
 }
 
-// save checkpoints patterns that the caller owns. A later synced write makes it durable.
+// save checkpoints patterns that the caller owns.
 func (m *Manager) save(patterns ...*pattern) error {
 	// Each has a write of its own, as together they could be more than one can take.
 	for _, p := range patterns {
@@ -138,6 +138,9 @@ func (m *Manager) save(patterns ...*pattern) error {
 		if err := write.Commit(false); err != nil {
 			return err
 		}
+	}
+	if err := m.store.NewWrite().Commit(true); err != nil {
+		return err
 	}
 	m.show(patterns...)
 	return nil
