@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -17,8 +16,6 @@ import (
 
 // rootPasswordVariable has no flag, since other users of a machine can read a command line.
 const rootPasswordVariable = "SEQUENT_ROOT_PASSWORD"
-
-const heapFloor = 48 << 20
 
 type serveCommand struct {
 	Data   string `default:"sequent-data" placeholder:"DIR" help:"Data directory (default: ${default})."`
@@ -58,9 +55,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Go collects garbage whenever the heap has doubled, which for a small heap is all the
-	// time. These pages are never touched, so they space the collections out and take no memory.
-	defer runtime.KeepAlive(make([]byte, heapFloor))
+	defer tuneRuntime()()
 	running, err := instance.Start(config)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ package ingest
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,9 +44,11 @@ type Log struct {
 	// the working halves of streams and clocks.
 	turn   chan struct{}
 	failed error
-	header header
-	clocks map[uint64]*Clock
-	holds  map[catalog.ID][]Partition
+	// crowded tells that the last write had several writers.
+	crowded bool
+	header  header
+	clocks  map[uint64]*Clock
+	holds   map[catalog.ID][]Partition
 
 	queueMu sync.Mutex
 	queue   []*request
@@ -124,10 +127,14 @@ func (l *Log) submit(apply func(*commit) error) error {
 }
 
 func (l *Log) writeQueue() {
+	if l.crowded {
+		runtime.Gosched() // writers that are about to join get to share the sync
+	}
 	l.queueMu.Lock()
 	group := l.queue
 	l.queue = nil
 	l.queueMu.Unlock()
+	l.crowded = len(group) > 1
 
 	err := l.write(func(c *commit) error {
 		for _, r := range group {

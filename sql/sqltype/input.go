@@ -105,6 +105,28 @@ func (in *Input) Field(text string) (column.Value, error) {
 	return in.Text(text)
 }
 
+// Plain stores what Field would return if the text is a small integer or a
+// string that needs no conversion, and reports whether it was. Most of a file is
+// such, and handing a value and an error up through several calls costs more than reading it.
+func (in *Input) Plain(text string, into *column.Value) bool {
+	switch in.codec.class {
+	case Integer:
+		n, ok := smallInteger(text)
+		if !ok || n < in.codec.lowest || n > 0 && uint64(n) > in.codec.highest {
+			return false
+		}
+		into.Kind, into.Scale, into.Bits, into.Text = in.codec.typ.Kind, 0, n, ""
+	case Text:
+		if len(text) > in.length || !in.unrestricted || in.codec.wire == sqltypes.Char || !utf8.ValidString(text) {
+			return false
+		}
+		into.Kind, into.Scale, into.Bits, into.Text = column.Text, 0, 0, text
+	default:
+		return false
+	}
+	return true
+}
+
 // Text converts a string. The value may share its memory.
 func (in *Input) Text(text string) (column.Value, error) {
 	switch in.codec.class {

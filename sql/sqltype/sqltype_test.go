@@ -149,3 +149,21 @@ func TestCommonInputDoesNotAllocate(t *testing.T) {
 		assert.Zero(t, testing.AllocsPerRun(10, func() { _, _ = in.Text(text) }), spelling)
 	}
 }
+
+func TestPlainAgreesWithField(t *testing.T) {
+	texts := []string{"", "0", "-0", "007", "127", "128", "-129", "+1", " 1", "1.0", "1e2", "69", "true", "999999999999999999", "ab ", "abcd", "é", "éé", "\xff"}
+	types := []string{"tinyint", "int unsigned", "bigint unsigned", "year", "varchar(3)", "char(3)", "tinytext", "varchar(3) character set ascii", "varbinary(3)"}
+	plain := 0
+	for _, declared := range types {
+		in, _ := inputOf(declared)
+		for _, text := range texts {
+			if got := column.DecimalValue(1, 2); in.Plain(text, &got) {
+				want, err := in.Field(text)
+				require.NoError(t, err, "%s: %q", declared, text)
+				require.Equal(t, want, got, "%s: %q", declared, text)
+				plain++
+			}
+		}
+	}
+	require.Greater(t, plain, len(texts))
+}

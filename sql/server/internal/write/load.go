@@ -79,7 +79,7 @@ func (l *Loader) writeRecord(fields []field) (err error) {
 			continue
 		case f.null:
 			l.row[index], err = l.inputs[index].Null()
-		default:
+		case !l.inputs[index].Plain(f.text, &l.row[index]):
 			l.row[index], err = l.inputs[index].Field(f.text)
 		}
 		if err != nil {
