@@ -116,3 +116,38 @@ func tableBytes(dir string) (size int64) {
 	})
 	return size
 }
+
+func TestLongArithmeticIsRefused(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	require.Equal(t, "201", c.Value("SELECT 1"+strings.Repeat(" +                         1", 200)))
+	require.Equal(t, "0", c.Value("SELECT 1 = 0"+strings.Repeat(" OR 1 = -1", 2500)))
+	for _, sum := range []string{"1" + strings.Repeat("+1", 2001), strings.Repeat("(", 150) + "1" + strings.Repeat(strings.Repeat("*1", 20)+")", 150)} {
+		require.Contains(t, c.Error("SELECT "+sum).Message, "2000 arithmetic operators")
+	}
+}
+
+func TestStalledSubscriberHoldsUpNoOneAndMissesNothing(t *testing.T) {
+	server := servertest.Start(t)
+	c := server.Connect()
+	c.Script(`
+		CREATE STREAM e (n INT, padding TEXT);
+		CREATE PATTERN p AS EVENT e;`)
+	stalled, err := server.Connect().QueryContext(t.Context(), "SUBSCRIBE p AFTER 0")
+	require.NoError(t, err)
+	// More than the sockets' buffers take.
+	const batches, rows = 8, 100
+	padding := strings.Repeat("x", 20_000)
+	for batch := range batches {
+		insertRows(c, "e", rows, func(i int) string { return fmt.Sprintf("%d, '%s'", batch*rows+i, padding) })
+		require.Equal(t, fmt.Sprint((batch+1)*rows), settled(t, c, "p", "matches"))
+	}
+	for n := range batches * rows {
+		require.True(t, stalled.Next())
+		row, err := servertest.ScanRow(stalled)
+		require.NoError(t, err)
+		require.Equal(t, fmt.Sprint(n), row[3])
+	}
+	c.Exec("DROP PATTERN p")
+	require.False(t, stalled.Next())
+	require.ErrorContains(t, stalled.Err(), "does not exist")
+}

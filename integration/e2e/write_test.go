@@ -231,3 +231,20 @@ func TestInsertPathsAgree(t *testing.T) {
 		require.Equal(t, c.Lines(fmt.Sprintf("SELECT v FROM s%d_2", i)), stored, columnType)
 	}
 }
+
+func TestSetTransactionIsForTheNextTransactionAlone(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	c.Exec("CREATE STREAM s (v INT)")
+	const insert = "INSERT INTO s VALUES (1)"
+	for _, steps := range [][2]string{
+		{"SET TRANSACTION READ ONLY;", ""},
+		{"SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY;\nBEGIN;\nSELECT * FROM s;", "COMMIT;"},
+		{"SET autocommit = 0;\nSET TRANSACTION READ ONLY;\nSELECT * FROM s;", "ROLLBACK;"},
+	} {
+		c.Script(steps[0])
+		require.Contains(t, c.Error(insert).Message, "READ ONLY", steps[0])
+		c.Script(steps[1])
+		c.Script(insert + ";\nCOMMIT;")
+	}
+	require.Equal(t, "3", c.Value("SELECT COUNT(*) FROM s"))
+}

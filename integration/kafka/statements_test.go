@@ -33,7 +33,7 @@ func TestMistakesAreRefused(t *testing.T) {
 	c.Exec("TYPE other(k)")
 	const source, sink = "CREATE SOURCE s INTO events FROM", "CREATE SINK s FROM p INTO"
 	for statement, want := range map[string]string{
-		source + in.kafka("starts = 'latest'"):                      `column 41, near "starts": a source has no option starts; did you mean start?`,
+		source + in.kafka("starts = 'latest'"):                     `column 41, near "starts": a source has no option starts; did you mean start?`,
 		sink + in.kafka("shard = '1/2'"):                           "a sink has no option shard",
 		source + " KAFKA (topic = 'quotes')":                       "needs the option brokers",
 		source + " KAFKA (brokers = '', topic = 'quotes')":         "must be host:port",

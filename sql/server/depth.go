@@ -10,32 +10,49 @@ import (
 const (
 	maxExpressionTokens = 50_000
 	maxSelects          = 2_000
+	// It takes time for the square of this to find the types in a chain of arithmetic.
+	maxArithmetic = 2_000
 )
 
 var errTooDeep = mysql.NewSQLError(codeTooDeep, mysql.SSUnknownSQLState,
-	"the statement is too complex: it may have %d tokens in one expression, and %d SELECTs and JOINs", maxExpressionTokens, maxSelects)
+	"the statement is too complex: it may have %d tokens and %d arithmetic operators in one expression, and %d SELECTs and JOINs",
+	maxExpressionTokens, maxArithmetic, maxSelects)
+
+// depth is how much of an expression has been read.
+type depth struct{ tokens, arithmetic int }
+
+func (d depth) max(other depth) depth {
+	return depth{max(d.tokens, other.tokens), max(d.arithmetic, other.arithmetic)}
+}
 
 // checkDepth refuses a statement past those limits. Of a list in parentheses, the longest item counts.
 func checkDepth(text string) error {
-	if len(text) < maxSelects*len("JOIN") {
+	if len(text) < maxArithmetic*len("+1") {
 		return nil
 	}
-	type list struct{ before, longest int }
+	type list struct{ before, longest depth }
 	lists := []list{{}}
-	tokens, selects := 0, 0
-	for tokenizer := sqlparser.NewStringTokenizer(text); tokens <= maxExpressionTokens && selects <= maxSelects; {
+	var at depth
+	selects := 0
+	for tokenizer := sqlparser.NewStringTokenizer(text); at.tokens <= maxExpressionTokens && at.arithmetic <= maxArithmetic && selects <= maxSelects; {
 		kind, _ := tokenizer.Scan()
 		top := &lists[len(lists)-1]
-		switch tokens++; {
-		case kind == 0 || kind == sqlparser.LEX_ERROR:
+		switch at.tokens++; kind {
+		case 0, sqlparser.LEX_ERROR:
 			return nil
-		case kind == '(':
-			lists = append(lists, list{before: tokens})
-		case kind == ')' && len(lists) > 1:
-			tokens, lists = max(tokens, top.longest), lists[:len(lists)-1]
-		case kind == ',':
-			top.longest, tokens = max(tokens, top.longest), top.before
-		case kind == sqlparser.SELECT || kind == sqlparser.TABLE || kind == sqlparser.JOIN:
+		case '(':
+			lists = append(lists, list{before: at})
+		case ')':
+			if len(lists) > 1 {
+				at, lists = at.max(top.longest), lists[:len(lists)-1]
+			}
+		case ',':
+			top.longest, at = at.max(top.longest), top.before
+		case sqlparser.AND, sqlparser.OR, sqlparser.WHEN:
+			top.longest, at.arithmetic = at.max(top.longest), top.before.arithmetic
+		case '+', '-', '*', '/', '%', sqlparser.DIV, sqlparser.MOD:
+			at.arithmetic++
+		case sqlparser.SELECT, sqlparser.TABLE, sqlparser.JOIN:
 			selects++
 		}
 	}

@@ -51,6 +51,13 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 		if text == odbcGreeting {
 			clientOf(s.mysql).lacksJSON = true
 		}
+		// The rest of such a statement is an isolation level, which changes nothing here.
+		if mode := nextAccessMode(p); mode != nil {
+			return effect(func(*sql.Context) error {
+				s.nextMode = mode
+				return nil
+			}), nil
+		}
 	case *sqlparser.LockTables:
 		return s.planLockTables(ctx, p)
 	}
@@ -79,6 +86,11 @@ func (s *session) planMySQL(ctx *sql.Context, text string) (action, error) {
 		}
 	case *sqlparser.Show:
 		planned.columns = bound.Schema(ctx)
+	case *sqlparser.Commit, *sqlparser.Rollback:
+		planned.run = func(ctx *sql.Context, out *output) error {
+			s.nextMode = nil
+			return s.runMySQL(ctx, bound, flags, out)
+		}
 	}
 	return planned, nil
 }

@@ -28,6 +28,8 @@ type session struct {
 	// tables holds the changes of reference tables until they are committed with txn.
 	tables *tables.Txn
 	transaction
+	// nextMode is that of SET TRANSACTION, until the transaction that it is for has ended.
+	nextMode *accessMode
 	// target is that of the latest INSERT into a stream.
 	target *write.Target
 

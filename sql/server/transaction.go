@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	gmsplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/vitess/go/mysql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/sql/server/internal/tables"
@@ -59,7 +60,11 @@ func (s *session) rollback() {
 // atomically runs a statement so that it leaves nothing if it fails, and commits it unless a transaction is open.
 func (s *session) atomically(ctx *sql.Context, run func() error) error {
 	s.statementStart = s.mark("")
+	nextMode := s.nextMode
 	err := s.recovering(run)
+	if s.nextMode == nextMode && nextMode != nil && s.commitsEachStatement(ctx) {
+		s.nextMode = nil // that statement was the next transaction, or ended it
+	}
 	switch {
 	case err == nil && (s.commitsEachStatement(ctx) || s.tables.Defines()):
 		return s.commit(ctx)
@@ -78,8 +83,29 @@ func (s *session) undoStatement() {
 	}
 }
 
-// isReadOnly reports whether START TRANSACTION READ ONLY or SET SESSION TRANSACTION READ ONLY is in force.
+// accessMode is READ ONLY or READ WRITE.
+type accessMode struct{ readOnly bool }
+
+// nextAccessMode returns the access mode of a SET TRANSACTION with no scope, or nil. It
+// is for the next transaction alone, and go-mysql-server would keep it for the session.
+func nextAccessMode(set *sqlparser.Set) *accessMode {
+	for _, e := range set.Exprs {
+		value, ok := e.Expr.(*sqlparser.SQLVal)
+		if !ok || e.Scope != sqlparser.SetScope_None || !e.Name.EqualString(sqlparser.TransactionStr) {
+			continue
+		}
+		if mode := string(value.Val); mode == sqlparser.TxReadOnly || mode == sqlparser.TxReadWrite {
+			return &accessMode{readOnly: mode == sqlparser.TxReadOnly}
+		}
+	}
+	return nil
+}
+
+// isReadOnly reports whether READ ONLY is in force, for this transaction or for the session.
 func (s *session) isReadOnly(ctx *sql.Context) bool {
+	if s.nextMode != nil {
+		return s.readOnly || s.nextMode.readOnly
+	}
 	setting, _ := ctx.GetSessionVariable(ctx, "transaction_read_only")
 	return s.readOnly || setting == sql.True
 }

@@ -31,7 +31,7 @@ const briefInsert = 2 << 10
 // insertBriefly is writeDirectly for a short INSERT that cannot wait for a unique key. It
 // does without a process, which for a single row takes longer than the insert.
 func (s *session) insertBriefly(text string, parameters []sqltypes.Value, reply *wire.Reply) (done bool, err error) {
-	if len(text) > briefInsert {
+	if len(text) > briefInsert || s.nextMode != nil {
 		return false, nil
 	}
 	insert, ok := write.ScanInsert(text)
