@@ -59,15 +59,6 @@ func ToAPD(v column.Value) *apd.Decimal {
 	return d
 }
 
-// FromAPD rounds a number to a decimal type.
-func FromAPD(d *apd.Decimal, t column.Type) (column.Value, error) {
-	v, err := Exact(d)
-	if err != nil {
-		return v, err
-	}
-	return FitDecimal(v, t)
-}
-
 // Exact returns a number with all its digits, up to twice as many behind the point as a type can have.
 func Exact(d *apd.Decimal) (column.Value, error) {
 	if d.Form != apd.Finite || !d.IsZero() && d.NumDigits()+int64(d.Exponent) > MaxDecimalDigits {
