@@ -78,10 +78,7 @@ func (m *Manager) Resume(ctx context.Context, definition *catalog.Pattern) error
 func (m *Manager) setState(p *pattern, state State) error {
 	before := p.record
 	p.record.State, p.record.Error = state, ""
-	write := m.store.NewWrite()
-	defer write.Close()
-	m.checkpoint(write, p)
-	err := write.Commit(true)
+	err := m.save(p)
 	if err != nil {
 		p.record = before
 	}
@@ -132,10 +129,8 @@ func (m *Manager) unregister(edit *catalog.Edit) (gone []*pattern) {
 		}
 	}
 	for p := range m.watchers {
-		for _, id := range p.shown.definition.Reads {
-			if catalog.Get[catalog.Definition](edit.Catalog, id) == nil {
-				p.cancel(errors.New("a stream or pattern that the query reads was dropped"))
-			}
+		if err := checkInputsExist(edit.Catalog, p.shown.definition); err != nil {
+			p.cancel(err)
 		}
 	}
 	return gone

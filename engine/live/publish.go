@@ -137,8 +137,5 @@ func (m *Manager) saveFailure(p *pattern, stopped progress, cause error) error {
 		return err
 	}
 	p.run, p.record.State, p.record.Error = r, Failed, cause.Error()
-	write := m.store.NewWrite()
-	defer write.Close()
-	m.checkpoint(write, p)
-	return write.Commit(true)
+	return m.save(p)
 }

@@ -29,10 +29,8 @@ func (m *Manager) Watch(ctx context.Context, query *machine.Query) (Subscription
 	p := m.newPattern(definition)
 	p.deliver = make(chan []Row, 1)
 	err := m.log.Define(func(c *ingest.Change) (err error) {
-		for _, id := range definition.Reads {
-			if catalog.Get[catalog.Definition](c.Catalog, id) == nil {
-				return errors.New("a stream or pattern that the query reads was dropped")
-			}
+		if err := checkInputsExist(c.Catalog, definition); err != nil {
+			return err
 		}
 		var head ingest.Head
 		if p.clock, head, err = c.Attach(c.StreamsOf(definition), column.Beginning); err == nil {
@@ -49,6 +47,16 @@ func (m *Manager) Watch(ctx context.Context, query *machine.Query) (Subscription
 	defer m.mu.Unlock()
 	m.watchers[p] = true
 	return &watcher{manager: m, pattern: p}, nil
+}
+
+// checkInputsExist is for an unnamed pattern, which is not in the catalog and so cannot block a DROP.
+func checkInputsExist(c *catalog.Catalog, definition *catalog.Pattern) error {
+	for _, id := range definition.Reads {
+		if catalog.Get[catalog.Definition](c, id) == nil {
+			return errors.New("a stream or pattern that the query reads was dropped")
+		}
+	}
+	return nil
 }
 
 func (p *pattern) deliverMatches() {
