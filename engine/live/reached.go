@@ -48,16 +48,26 @@ func later(a, b column.Position) column.Position {
 	return a
 }
 
-// lastDecided returns the point that decided a pattern's last row: the match's last event, or the end of its instant.
+// lastDecided returns the point that decided a pattern's last row: an event, or the end of its instant.
 func (m *Manager) lastDecided(p *pattern) (column.Position, error) {
 	stored, found, err := m.store.Get(rowKey(p.id, p.lastID))
 	if !found {
 		return beginning, err
 	}
 	row, err := decodeRow(p.definition, nil, p.lastID, stored)
-	if err != nil {
+	switch {
+	case err != nil:
 		return beginning, err
+	case row.decidedBy == atEnd:
+		return column.StartOf(row.Time + 1), nil
+	case row.decidedBy != 0:
+		return column.Position{Time: row.Time, Seq: row.decidedBy}, nil
 	}
+	return m.inferDecided(p, &row)
+}
+
+// inferDecided is for a row of format 1, which does not say. Only its last event or a deadline could decide a match then.
+func (m *Manager) inferDecided(p *pattern, row *Row) (column.Position, error) {
 	event := column.Position{Time: row.Time, Seq: row.lastSeq()}
 	// An instant can have ended only if the clock has passed it.
 	if p.clock.Head().Time <= row.Time {

@@ -1,7 +1,9 @@
 package live
 
 import (
+	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 	"strconv"
 
@@ -21,7 +23,12 @@ type Row struct {
 	Values  []column.Value
 	Pattern *catalog.Pattern
 	events  string
+	// decidedBy is the _seq of the event that decided the match, or atEnd. It is 0 in a row of format 1.
+	decidedBy uint64
 }
+
+// atEnd stands for the end of the instant match_time.
+const atEnd = math.MaxUint64
 
 // Columns returns the columns of the table of a pattern with the given result columns.
 func Columns(results []catalog.Column) []catalog.Column {
@@ -85,7 +92,7 @@ func (r *Row) lastSeq() (seq uint64) {
 }
 
 // rowEncoder gathers matches in their stored form: match_time, its distance from
-// match_start, the version, the values by slot, and the events as one text.
+// match_start, the version, the values by slot, the events as one text, and what decided it.
 type rowEncoder struct {
 	definition  *catalog.Pattern
 	inputs      []machine.Input
@@ -96,7 +103,7 @@ type rowEncoder struct {
 	events      column.Encoder
 }
 
-func (e *rowEncoder) add(m *machine.Match) error {
+func (e *rowEncoder) add(m *machine.Match, decided column.Position) error {
 	e.slots = append(e.slots[:0], m.Values...)
 	for i, slot := range e.definition.Slots {
 		e.slots[slot] = m.Values[i]
@@ -118,6 +125,10 @@ func (e *rowEncoder) add(m *machine.Match) error {
 		e.events.Uint(bound.Seq)
 	}
 	e.out.Text(string(e.events.Bytes()))
+	if decided == column.EndOf(m.Time) {
+		decided.Seq = 0 // which takes one byte
+	}
+	e.out.Uint(decided.Seq)
 	e.ends = append(e.ends, e.size())
 	return nil
 }
@@ -155,6 +166,9 @@ func decodeRow(definition *catalog.Pattern, conversions []conversion, id uint64,
 	row.Version = d.Int()
 	bySlot := d.Values()
 	row.events = d.Text()
+	if d.More() {
+		row.decidedBy = cmp.Or(d.Uint(), atEnd)
+	}
 	for i := range conversions {
 		if id > conversions[i].through {
 			continue

@@ -92,7 +92,8 @@ func (r *run) load(state []byte) (err error) {
 }
 
 func (r *run) emit(m *machine.Match) error {
-	if m.Start < r.keepFrom || !r.keepAfter.Before(r.pipeline.Decided(m)) {
+	decided := r.pipeline.Decided(m)
+	if m.Start < r.keepFrom || !r.keepAfter.Before(decided) {
 		return nil
 	}
 	id := r.nextID
@@ -100,7 +101,7 @@ func (r *run) emit(m *machine.Match) error {
 	if id <= r.written {
 		return nil // a replay has found a row that the table has
 	}
-	if err := r.rows.add(m); err != nil {
+	if err := r.rows.add(m, decided); err != nil {
 		return err
 	}
 	if int64(r.rows.size())-flushBytes > r.budget {

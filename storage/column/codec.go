@@ -97,6 +97,9 @@ func (d *Decoder) Err() error { return d.err }
 // Fail marks the input as damaged.
 func (d *Decoder) Fail() { d.buf, d.err = nil, ErrCorrupt }
 
+// More reports whether there is anything left to read.
+func (d *Decoder) More() bool { return len(d.buf) > 0 }
+
 // Int reads a signed integer.
 func (d *Decoder) Int() int64 {
 	n := d.Uint()
