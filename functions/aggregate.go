@@ -90,6 +90,30 @@ func (a *Aggregate) Value(acc *Accumulator) (column.Value, error) {
 	}
 }
 
+// Spell writes all that the aggregate's later values depend on, so that two accumulators which spell
+// the same can stand for each other. It returns false if that takes more than so many values.
+func (a *Aggregate) Spell(out *column.Encoder, acc *Accumulator, mostValues int) bool {
+	switch a.Func {
+	case AggregateMin, AggregateMax:
+		out.Value(acc.extreme)
+	case AggregateSum:
+		out.Value(acc.total.sum)
+	case AggregateCountDistinct:
+		if acc.total.count > int64(mostValues) {
+			return false
+		}
+		var values []column.Value
+		if acc.distinct != nil {
+			values = acc.distinct.values[:acc.total.count]
+		}
+		out.Values(values)
+	default:
+		out.Int(acc.total.count)
+		out.Value(acc.total.sum)
+	}
+	return true
+}
+
 // JSONArray returns JSON_ARRAYAGG of elements that are JSON text or NULL.
 func JSONArray(elements []column.Value) column.Value {
 	size := len("[]")

@@ -2,12 +2,10 @@ package plan
 
 import (
 	"github.com/sequentdb/sequent/functions"
-	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/sql/internal/aggregate"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
-
-const aggregatesHint = "the aggregates are COUNT, SUM, AVG, MIN, MAX and JSON_ARRAYAGG"
 
 // aggregate resolves an aggregate over a run, and adds it to the run's list.
 func (s scope) aggregate(a *syntax.Aggregate) (*field, error) {
@@ -15,7 +13,7 @@ func (s scope) aggregate(a *syntax.Aggregate) (*field, error) {
 		return nil, a.Errorf("COUNT(*) does not say what to count").
 			Hintf("the length of a run b is b.LEN, and COUNT_DURING(TRUE, 5 MINUTES) counts a key's events")
 	}
-	if a.Distinct && a.Func != "COUNT" && a.Func != "MIN" && a.Func != "MAX" {
+	if !aggregate.RunTakes(a.Func, a.Distinct) {
 		return nil, a.Errorf("over a run, only COUNT takes DISTINCT")
 	}
 	arg, err := s.resolve(a.Arg)
@@ -26,11 +24,12 @@ func (s scope) aggregate(a *syntax.Aggregate) (*field, error) {
 	if err != nil {
 		return nil, err
 	}
-	aggregate, typ, err := s.compileAggregate(a, arg)
+	node, err := arg.compile()
 	if err != nil {
 		return nil, err
 	}
-	return over.variable.addAggregate(a.String()+" "+typ.SQL, aggregate, typ, over.index, a.Pos), nil
+	function, typ := aggregate.OfRun(a.Func, a.Distinct, node, s.inResult)
+	return over.variable.addAggregate(a.String()+" "+typ.SQL, function, typ, over.index, a.Pos), nil
 }
 
 // addAggregate lets equal aggregates, told by their text, share one accumulator.
@@ -76,75 +75,4 @@ func rangeOf(a *syntax.Aggregate, arg *resolved) (*field, error) {
 		}
 	}
 	return over, nil
-}
-
-func (s scope) compileAggregate(a *syntax.Aggregate, arg *resolved) (functions.Aggregate, column.Type, error) {
-	if a.Func == "SUM" || a.Func == "AVG" {
-		value, result, err := s.total(arg, a.Func == "AVG")
-		if a.Func == "AVG" {
-			return functions.Aggregate{Func: functions.AggregateAvg, Arg: value, Result: result}, result, err
-		}
-		return functions.Aggregate{Func: functions.AggregateSum, Arg: value, Result: result}, result, err
-	}
-	if a.Func == "JSON_ARRAYAGG" {
-		n, err := arg.compile()
-		if err != nil {
-			return functions.Aggregate{}, jsonType, err
-		}
-		return functions.Aggregate{Func: functions.AggregateJSONArray, Arg: n.AsJSONValue().Eval}, jsonType, nil
-	}
-	value, typ, err := arg.value()
-	switch {
-	case err != nil:
-		return functions.Aggregate{}, typ, err
-	case a.Func == "MIN":
-		return functions.Aggregate{Func: functions.AggregateMin, Arg: value, Compare: sqltype.Comparer(typ)}, typ, nil
-	case a.Func == "MAX":
-		return functions.Aggregate{Func: functions.AggregateMax, Arg: value, Compare: sqltype.Comparer(typ)}, typ, nil
-	case a.Distinct:
-		return functions.Aggregate{Func: functions.AggregateCountDistinct, Arg: mapped(value, sqltype.Canonical(typ))}, bigintType, nil
-	default:
-		return functions.Aggregate{Func: functions.AggregateCount, Arg: value}, bigintType, nil
-	}
-}
-
-// mapped applies change, if there is one, to each value that is not NULL.
-func mapped(value functions.Expr, change func(column.Value) column.Value) functions.Expr {
-	if change == nil {
-		return value
-	}
-	return func(f *functions.Frame) column.Value {
-		v := value(f)
-		if v.IsNull() {
-			return v
-		}
-		return change(v)
-	}
-}
-
-// total compiles the terms of a sum or mean, and gives MySQL's type for the result: exact
-// numbers give a DECIMAL with 22 more digits, or for a mean 4 more places, and all else a DOUBLE.
-func (s scope) total(arg *resolved, mean bool) (functions.Expr, column.Type, error) {
-	const (
-		sumDigits, meanPlaces = 22, 4
-		// Terms of up to fewDigits cannot overflow the unboxed decimal's digits in any run that fits memory.
-		fewDigits, unboxedDigits = 10, 18
-	)
-	n, err := arg.compile()
-	if err != nil {
-		return nil, column.Type{}, err
-	}
-	term := n.AsNumber().Fitted()
-	value, digits, places := term.Eval, term.Whole+term.Fraction, term.Fraction
-	switch {
-	case term.Type.Kind == column.Float:
-		return value, doubleType, nil
-	case mean:
-		digits, places = digits+meanPlaces, places+meanPlaces
-	case digits <= fewDigits && !s.inResult:
-		digits = unboxedDigits
-	default:
-		digits += sumDigits
-	}
-	return value, sqltype.DecimalType(digits-places, places), nil
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/adapter"
+	"github.com/sequentdb/sequent/sql/internal/aggregate"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
@@ -112,7 +113,10 @@ func (s scope) compileCall(t *syntax.Temporal) (call functions.Temporal, typ col
 	}
 	switch call.Kind {
 	case functions.SumDuring, functions.AvgDuring:
-		call.Value, call.Result, err = s.total(arg, call.Kind == functions.AvgDuring)
+		node, err := arg.compile()
+		if err == nil {
+			call.Value, call.Result = aggregate.RunTerms(node, call.Kind == functions.AvgDuring, s.inResult)
+		}
 		return call, call.Result, err
 	case functions.MinDuring, functions.MaxDuring:
 		if call.Value, typ, err = arg.value(); err == nil {

@@ -89,12 +89,8 @@ func (c *conditionPlanner) addFilter() (err error) {
 		return call.Errorf("%s cannot stand in the WHERE of a query with WHEN, which picks the events of the history", call.Func).
 			Hintf("move it after WHEN")
 	}
-	for _, e := range syntax.Conjuncts(where) {
-		r, err := c.scope.resolveOutsideAggregate(e)
-		if err != nil {
-			return err
-		}
-		c.filter = append(c.filter, r)
+	if c.filter, err = c.scope.conjuncts(where); err != nil {
+		return err
 	}
 	c.program.FilterText = where.String()
 	c.program.Filter, err = c.scope.predicate(where)

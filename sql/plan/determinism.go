@@ -8,11 +8,11 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 
 	"github.com/sequentdb/sequent/sql/internal/adapter"
-	"github.com/sequentdb/sequent/sql/internal/builtin"
+	"github.com/sequentdb/sequent/sql/internal/aggregate"
+	"github.com/sequentdb/sequent/sql/internal/dialect"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
 
@@ -38,11 +38,11 @@ var (
 const notDeterministic = "%s is not deterministic, so a live pattern could not equal its backtest"
 
 // checkDeterministic refuses, by its tokens, an expression that reads more than its events.
-// The arguments of aggregates and temporal functions are checked when they are resolved.
+// The arguments of aggregates, navigations and temporal functions are checked when they are resolved.
 func checkDeterministic(e syntax.Expr) (err error) {
 	syntax.Walk(e, func(e syntax.Expr) bool {
 		switch e := e.(type) {
-		case *syntax.Aggregate, *syntax.Temporal:
+		case *syntax.Aggregate, *syntax.Temporal, *syntax.Navigation:
 			return false
 		case syntax.Token:
 			if err == nil {
@@ -87,22 +87,13 @@ func checkCall(t syntax.Token, arguments *syntax.Paren) error {
 		return t.Errorf(notDeterministic, name+"()")
 	}
 	if isAggregate, _ := planbuilder.IsAggregateFunc(nil, strings.ToLower(name)); isAggregate {
-		return t.Errorf("%s is no aggregate of a run", name).Hintf(aggregatesHint)
+		return t.Errorf("%s is no aggregate of a run", name).Hintf(aggregate.RunHint)
 	}
 	return nil
 }
 
 // FunctionNames lists the functions that SQL can call, for suggestions.
-func FunctionNames() []string {
-	names := syntax.TemporalFunctions()
-	for _, f := range function.BuiltIns {
-		names = append(names, strings.ToUpper(f.FunctionName()))
-	}
-	for _, name := range builtin.Names() {
-		names = append(names, strings.ToUpper(name))
-	}
-	return names
-}
+func FunctionNames() []string { return dialect.FunctionNames() }
 
 // checkResolved refuses what go-mysql-server's builder leaves to its analyzer, and anything
 // volatile that the tokens did not show.

@@ -119,7 +119,7 @@ func (in *input) testText(test column.Test) string {
 	}
 }
 
-// closingSteps are the rows that both kinds of query end with.
+// closingSteps are the rows that all kinds of query end with.
 func (p *planner) closingSteps(plan *Plan) []Step {
 	var steps []Step
 	if p.query.Suppress != nil {

@@ -10,8 +10,9 @@ import (
 
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/adapter"
+	"github.com/sequentdb/sequent/sql/internal/aggregate"
+	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
-	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -21,9 +22,10 @@ type resolved struct {
 	syntax.Expr
 	ctx  *sql.Context
 	expr sql.Expression
-	// fields are those that expr reads, and byNode finds them by the nodes that read them.
+	// fields are those that expr reads, under names.
 	fields []*field
-	byNode map[*expression.GetField]*field
+	names  readNames
+	byName map[string]*field
 }
 
 // resolve checks an expression and finds its fields. It asks for no column to be read, but
@@ -40,33 +42,60 @@ func (s scope) resolve(e syntax.Expr) (*resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	var schema sql.Schema
+	types := map[string]column.Type{}
 	for name, f := range t.fields {
-		schema = append(schema, &sql.Column{Name: name, Source: scratchTable, Type: sqltype.SQL(f.typ), Nullable: true})
+		types[name] = f.typ
 	}
-	expr, err := s.mysql.scalar(parsed, schema)
+	bound, err := s.mysql.scalar(parsed, types)
 	if err != nil {
 		return nil, t.resolutionError(err)
 	}
-	r := &resolved{Expr: e, ctx: s.mysql.ctx, byNode: map[*expression.GetField]*field{}}
-	// Each column gets back the name that it was written with, for the errors of evaluation.
-	r.expr, _, err = transform.Expr(s.mysql.ctx, expr, func(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+	r := &resolved{Expr: e, ctx: s.mysql.ctx, byName: t.fields}
+	if r.expr, r.names, err = s.mysql.named(t.Translation, bound); err != nil {
+		return nil, err
+	}
+	for _, name := range r.names.inOrder {
+		r.fields = append(r.fields, t.fields[name])
+	}
+	return r, nil
+}
+
+// readNames are the names, in small letters, of the columns that an expression reads.
+type readNames struct {
+	inOrder []string
+	byNode  map[*expression.GetField]string
+}
+
+// of returns "" for a node that reads no column.
+func (n readNames) of(e sql.Expression) string {
+	get, _ := e.(*expression.GetField)
+	return n.byNode[get]
+}
+
+// named checks a bound expression, and gives each stand-in back its text, for the errors of evaluation.
+func (m mysql) named(t *grammar.Translation, bound sql.Expression) (sql.Expression, readNames, error) {
+	written := map[string]string{}
+	for _, standIn := range t.StandIns {
+		written[standIn.Name] = standIn.Node.String()
+	}
+	names := readNames{byNode: map[*expression.GetField]string{}}
+	bound, _, err := transform.Expr(m.ctx, bound, func(ctx *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 		get, ok := e.(*expression.GetField)
 		if !ok {
 			return e, transform.SameTree, nil
 		}
 		name := strings.ToLower(get.Name())
-		named := expression.NewGetField(get.Index(), get.Type(ctx), cmp.Or(t.written[name], get.Name()), true)
-		r.fields, r.byNode[named] = append(r.fields, t.fields[name]), t.fields[name]
-		return named, transform.NewTree, nil
+		renamed := expression.NewGetField(get.Index(), get.Type(ctx), cmp.Or(written[name], get.Name()), true)
+		names.inOrder, names.byNode[renamed] = append(names.inOrder, name), name
+		return renamed, transform.NewTree, nil
 	})
 	if err == nil {
-		err = s.mysql.checkResolved(r.expr)
+		err = m.checkResolved(bound)
 	}
 	if err != nil {
-		return nil, e.Position().Errorf("%w", err)
+		return nil, names, t.Expr.Position().Errorf("%w", err)
 	}
-	return r, nil
+	return bound, names, nil
 }
 
 // resolveOutsideAggregate also refuses b[] and b[..i-1] with no aggregate around them.
@@ -77,16 +106,13 @@ func (s scope) resolveOutsideAggregate(e syntax.Expr) (*resolved, error) {
 	}
 	for _, f := range r.fields {
 		if f.isRange() && f.ofRun == nil {
-			return nil, f.Errorf("this stands for many events, so it needs an aggregate around it").Hintf(aggregatesHint)
+			return nil, f.Errorf("this stands for many events, so it needs an aggregate around it").Hintf(aggregate.RunHint)
 		}
 	}
 	return r, nil
 }
 
-func (r *resolved) fieldOf(e sql.Expression) *field {
-	get, _ := e.(*expression.GetField)
-	return r.byNode[get]
-}
+func (r *resolved) fieldOf(e sql.Expression) *field { return r.byName[r.names.of(e)] }
 
 // takeSlots asks for the columns to be read, in the order of the fields. Saved events have
 // their values in that order, so it must not depend on how the expression is compiled.
@@ -99,14 +125,18 @@ func (r *resolved) takeSlots() {
 // compile returns a new node, and asks for the columns that it reads.
 func (r *resolved) compile() (*scalar.Node, error) {
 	r.takeSlots()
-	n, err := adapter.Compile(r.ctx, r.expr, func(e sql.Expression) *scalar.Node {
+	return compileNode(r.ctx, r.Expr, r.expr, func(e sql.Expression) *scalar.Node {
 		if f := r.fieldOf(e); f != nil {
 			return f.bind()
 		}
 		return nil
 	})
+}
+
+func compileNode(ctx *sql.Context, written syntax.Expr, bound sql.Expression, leaves adapter.Leaves) (*scalar.Node, error) {
+	n, err := adapter.Compile(ctx, bound, leaves)
 	if err != nil {
-		return nil, r.Position().Errorf("%w", err)
+		return nil, written.Position().Errorf("%w", err)
 	}
 	return n, nil
 }
@@ -133,4 +163,15 @@ func (s scope) predicate(e syntax.Expr) (functions.Predicate, error) {
 		return nil, err
 	}
 	return r.predicate()
+}
+
+func (s scope) conjuncts(e syntax.Expr) (all []*resolved, err error) {
+	for _, conjunct := range syntax.Conjuncts(e) {
+		r, err := s.resolveOutsideAggregate(conjunct)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, r)
+	}
+	return all, nil
 }

@@ -23,6 +23,8 @@ type input struct {
 	columns []catalog.Column
 	visible int
 	key     []int
+	// isResult marks the rows that MATCH_RECOGNIZE gives, which are no events and have only their columns.
+	isResult bool
 
 	// read lists the columns in Event.Values. The values of calls follow them.
 	read        []int
@@ -120,6 +122,11 @@ func (in *input) columnSource(i int) source {
 
 // source finds a column by name. It asks for nothing to be read.
 func (in *input) source(name string) (source, bool) {
+	if i := columnIndex(in.columns[:in.visible], name); in.isResult && i >= 0 {
+		return in.columnSource(i), true
+	} else if in.isResult {
+		return source{}, false
+	}
 	s := source{input: in}
 	switch strings.ToLower(name) {
 	case timeColumn:

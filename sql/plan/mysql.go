@@ -16,6 +16,7 @@ import (
 	"github.com/sequentdb/sequent/sql/internal/dialect"
 	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/storage/column"
 )
 
 var (
@@ -70,7 +71,11 @@ func (m mysql) statement(text string) (sql.Node, error) {
 }
 
 // scalar resolves an expression over a row of the given columns.
-func (m mysql) scalar(e sqlparser.Expr, columns sql.Schema) (sql.Expression, error) {
+func (m mysql) scalar(e sqlparser.Expr, types map[string]column.Type) (sql.Expression, error) {
+	var columns sql.Schema
+	for name, t := range types {
+		columns = append(columns, &sql.Column{Name: name, Source: scratchTable, Type: sqltype.SQL(t), Nullable: true})
+	}
 	node, err := m.bind(oneTable{library(), columnsOnly{columns: columns}}, &sqlparser.Select{
 		SelectExprs: sqlparser.SelectExprs{&sqlparser.AliasedExpr{Expr: dialect.LowerExpr(e)}},
 		From:        sqlparser.TableExprs{&sqlparser.AliasedTableExpr{Expr: sqlparser.TableName{Name: sqlparser.NewTableIdent(scratchTable)}}},

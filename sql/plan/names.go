@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
@@ -15,7 +16,7 @@ import (
 var (
 	ErrNoDatabase    = errors.New("no database selected")
 	ErrUnknownObject = errors.New("unknown")
-	ErrUnknownColumn = errors.New("unknown column")
+	ErrUnknownColumn = grammar.ErrUnknownColumn
 )
 
 // UnknownObjectError is [ErrUnknownObject], with the object that the error's hint names, if any.
@@ -72,16 +73,6 @@ func columnNames(columns []catalog.Column) []string {
 		names[i] = columns[i].Name
 	}
 	return names
-}
-
-// unknownColumn suggests the nearest name, or else lists a few.
-func unknownColumn(name syntax.Ident, owner string, candidates []string) *syntax.Error {
-	const listed = 12
-	err := name.Errorf("%w %s in %s", ErrUnknownColumn, name.Name, owner)
-	if len(candidates) > 0 && len(candidates) <= listed {
-		err = err.Hintf("the columns are %s", strings.Join(candidates, ", "))
-	}
-	return err.Suggest(name.Name, candidates)
 }
 
 // Time reads the time of FROM, TO, AT or ADVANCE, as microseconds since 1970. It is in UTC unless it has an offset.

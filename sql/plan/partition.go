@@ -6,6 +6,7 @@ import (
 
 	"github.com/sequentdb/sequent/engine/sequence"
 	"github.com/sequentdb/sequent/sql/internal/adapter"
+	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
@@ -55,7 +56,7 @@ func (s *sequencePlanner) addPartitionKey(key syntax.PartitionKey) error {
 	name := key.Column
 	for _, v := range s.scope.variables {
 		if v.column(name.Name, syntax.NoIndex, name.Pos) == nil {
-			return unknownColumn(name, v.streamNames(), v.columnNames())
+			return grammar.UnknownColumn(name, v.streamNames(), v.columnNames())
 		}
 	}
 	if key.Value != nil {

@@ -24,7 +24,7 @@ type Plan struct {
 	*machine.Query
 	// Pattern is set if the query is a named pattern's.
 	Pattern *catalog.Pattern
-	// IsCondition tells a query with WHEN from a sequence.
+	// IsCondition tells a query with WHEN from the others.
 	IsCondition bool
 	// Key describes the key's columns of a condition, which EVALUATE returns.
 	Key []catalog.Column
@@ -136,7 +136,7 @@ func patternRequest(c *catalog.Catalog, p *catalog.Pattern) (request, error) {
 // innerPlans lets a pattern that is reached along several paths be planned, and run, once.
 type innerPlans map[catalog.ID]*Plan
 
-// planner holds what sequences and conditions have in common while they are planned.
+// planner holds what all kinds of query have in common while they are planned.
 type planner struct {
 	request
 	inner  innerPlans
@@ -156,6 +156,8 @@ func (r request) plan(m mysql, inner innerPlans) (*Plan, error) {
 	planKind := p.planSequence
 	if r.query.When != nil {
 		planKind = p.planCondition
+	} else if r.query.Rows != nil {
+		planKind = p.planRows
 	}
 	plan, err := planKind()
 	if err != nil {

@@ -167,6 +167,9 @@ func FuzzCompile(f *testing.F) {
 	fixture := newFixture(f, "CREATE STREAM a (ts DATETIME, k TEXT, v INT, j JSON) TIME ts KEY k", "CREATE STREAM b (k INT, d DECIMAL(8,2))")
 	f.Add("EVENT SEQ(a x, ANY(a, b)+ r[], !(b n) FOR 1 DAY) WHERE [k] AND r[i].v > AVG(r[..i-1].d) STRATEGY skip_till_next_match")
 	f.Add("EVENT a WHERE j->>'$.a' LIKE 'x%' WHEN v > 1 DURING 1 HOUR AND THEN SUM_DURING(v, 1 DAY) IN (1, 2) RETURN ts + INTERVAL 1 DAY")
+	f.Add("SELECT m.*, n + 1 FROM (SELECT *, v * 2 w FROM a WHERE v > 0) i MATCH_RECOGNIZE (PARTITION BY i.k ORDER BY ts MEASURES FINAL COUNT(u.*) n, " +
+		"PREV(FIRST(x.j, 1), 2) p ALL ROWS PER MATCH AFTER MATCH SKIP TO y PATTERN (^ (x | {- y -}){2,}? PERMUTE(x, y*)) WITHIN 1 DAY " +
+		"SUBSET u = (x, y) DEFINE x AS AVG(x.w) > LAST(y.v) OR CLASSIFIER(u) = 'y') m WHERE n > 1")
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := fixture.plan(text); err != nil {
 			require.IsType(t, &syntax.Error{}, err)

@@ -56,13 +56,17 @@ func (p *planner) exprResult(e syntax.Expr, check func(*field) error, names ...s
 func (p *planner) returnResults(check func(*field) error) []result {
 	var results []result
 	for _, item := range p.query.Return {
-		r := p.exprResult(item.Expr, check, p.namesOf(item)...)
-		if item.Alias.Name != "" {
-			r.Pos, r.names, r.isAlias = item.Alias.Pos, []string{item.Alias.Name}, true
-		}
-		results = append(results, r)
+		results = append(results, p.itemResult(item, check))
 	}
 	return results
+}
+
+func (p *planner) itemResult(item syntax.ReturnItem, check func(*field) error) result {
+	r := p.exprResult(item.Expr, check, p.namesOf(item)...)
+	if item.Alias.Name != "" {
+		r.Pos, r.names, r.isAlias = item.Alias.Pos, []string{item.Alias.Name}, true
+	}
+	return r
 }
 
 // namesOf names an item as SELECT would, and then by its variable.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
 
@@ -42,6 +43,9 @@ func (s scope) variable(name syntax.Ident) (*variable, error) {
 		}
 		labels = append(labels, v.label())
 	}
+	if s.variables[0].inputs[0].isResult {
+		return nil, name.Errorf("%s names nothing after MATCH_RECOGNIZE", name.Name).Hintf("a variable's columns can be read only in MEASURES and DEFINE")
+	}
 	err := name.Errorf("unknown variable %s", name.Name)
 	for _, v := range s.variables {
 		if strings.EqualFold(v.streamNames(), name.Name) {
@@ -72,7 +76,7 @@ func (s scope) qualified(c *syntax.Column) (*field, error) {
 	if v.run {
 		candidates = append(candidates, "LEN")
 	}
-	return nil, unknownColumn(c.Name, v.streamNames(), candidates)
+	return nil, grammar.UnknownColumn(c.Name, v.streamNames(), candidates)
 }
 
 // bare resolves a column's name that has no variable in front.
@@ -108,5 +112,5 @@ func (s scope) unknownBare(name syntax.Ident) error {
 		}
 	}
 	slices.Sort(candidates)
-	return unknownColumn(name, strings.Join(owners, " or "), slices.Compact(candidates))
+	return grammar.UnknownColumn(name, strings.Join(owners, " or "), slices.Compact(candidates))
 }

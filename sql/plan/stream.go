@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
@@ -116,7 +117,7 @@ func setTime(stream *catalog.Stream, s *syntax.CreateStream) error {
 	}
 	i := columnIndex(stream.Columns, name.Name)
 	if i < 0 {
-		return unknownColumn(name, stream.Name, columnNames(stream.Columns))
+		return grammar.UnknownColumn(name, stream.Name, columnNames(stream.Columns))
 	}
 	c := &stream.Columns[i]
 	switch t := sqltype.SQL(c.Type); {

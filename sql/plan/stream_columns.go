@@ -11,6 +11,7 @@ import (
 	gmsplan "github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
@@ -110,7 +111,7 @@ func (d streamDefiner) addConstraint(constraint *syntax.Fragment) error {
 	for _, part := range constraint.Parts {
 		t := part.(syntax.Token)
 		if inList && t.IsName() && columnIndex(d.stream.Columns, t.Value()) < 0 {
-			return unknownColumn(identOf(t), d.stream.Name, columnNames(d.stream.Columns))
+			return grammar.UnknownColumn(identOf(t), d.stream.Name, columnNames(d.stream.Columns))
 		}
 		inList = t.Is("(") || t.Is(",")
 	}
@@ -180,7 +181,7 @@ func keyColumns(names []syntax.Ident, columns []catalog.Column, owner string) ([
 		i := columnIndex(columns, name.Name)
 		switch {
 		case i < 0:
-			return nil, unknownColumn(name, owner, columnNames(columns))
+			return nil, grammar.UnknownColumn(name, owner, columnNames(columns))
 		case slices.Contains(indexes, i):
 			return nil, name.Errorf("the key names %s twice", name.Name)
 		}

@@ -103,7 +103,7 @@ func (s *session) execute(ctx *sql.Context, text string, parameters []sqltypes.V
 	if err != nil {
 		return s.plain.PlaceUnknownName(ctx, syntax.Locate(err, text), text)
 	}
-	return s.run(ctx, text, planned, out)
+	return syntax.Locate(s.run(ctx, text, planned, out), text)
 }
 
 // plan routes a statement to the parser of its language, and checks it. It changes nothing.

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Query is an EVENT query: a temporal condition if When is set, else a sequence.
+// Query is a row pattern if Rows is set, a temporal condition if When is, and else a sequence.
 type Query struct {
 	Pos
 	Text       string // as written
@@ -21,6 +21,22 @@ type Query struct {
 	PartitionBy []Ident
 	When        Expr
 	Expire      *Duration
+
+	// Rows has all of a row pattern but its Text.
+	Rows *RowQuery
+}
+
+// Inputs lists the streams and patterns that the query names.
+func (q *Query) Inputs() (names []Name) {
+	if q.Rows != nil {
+		return []Name{q.Rows.Input.Name}
+	}
+	for _, component := range q.Components {
+		for _, variable := range component.Variables {
+			names = append(names, variable.Streams...)
+		}
+	}
+	return names
 }
 
 // The strategies.
@@ -209,6 +225,10 @@ func Walk(e Expr, visit func(Expr) bool) {
 		children = []Expr{e.Arg}
 	case *Temporal:
 		children = []Expr{e.Arg}
+	case *Navigation:
+		children = []Expr{e.Arg}
+	case *Extent:
+		children = []Expr{e.Call}
 	case *Partition:
 		for _, key := range e.Keys {
 			children = append(children, key.Value)

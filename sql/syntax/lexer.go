@@ -92,11 +92,42 @@ type lexer struct {
 	text      string
 	offset    int
 	afterName bool
+	rows      rowPatternFinder
 }
 
 func (l *lexer) next() Token {
 	scanner := lex.Scanner{Text: l.text, Offset: l.offset, AfterName: l.afterName}
 	kind, start := scanner.Next()
 	l.offset, l.afterName = scanner.Offset, scanner.AfterName
-	return Token{Pos{l.text, start}, TokenKind(kind), l.text[start:l.offset]}
+	t := Token{Pos{l.text, start}, TokenKind(kind), l.text[start:l.offset]}
+	if l.rows.depth > 0 || l.rows.afterKeyword || t.Is("MATCH_RECOGNIZE") {
+		l.rows.follow(t)
+	}
+	if t.Kind == Parameter && l.rows.inPattern {
+		t.Kind = Symbol
+	}
+	return t
+}
+
+// rowPatternFinder knows when the lexer is inside the PATTERN of MATCH_RECOGNIZE, where ? is a quantifier.
+type rowPatternFinder struct {
+	// depth counts the open parentheses from the outermost clause's own on. The pattern began at patternDepth.
+	depth, patternDepth int32
+	// afterKeyword is set after the word that a clause or a pattern begins with.
+	afterKeyword bool
+	inPattern    bool
+}
+
+func (f *rowPatternFinder) follow(t Token) {
+	switch {
+	case t.Is("(") && f.afterKeyword && f.depth > 0 && !f.inPattern:
+		f.inPattern, f.patternDepth = true, f.depth
+		f.depth++
+	case t.Is("("):
+		f.depth++
+	case t.Is(")") && f.depth > 0:
+		f.depth--
+		f.inPattern = f.inPattern && f.depth > f.patternDepth
+	}
+	f.afterKeyword = t.Is("MATCH_RECOGNIZE") && f.depth == 0 || t.Is("PATTERN") && f.depth > 0
 }

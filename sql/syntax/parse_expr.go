@@ -12,7 +12,14 @@ const (
 	inParens place = iota // only a comma or a closing bracket ends it
 	inClause
 	inReturn // AS ends it too
+	inSelect // the WHERE of a row pattern's query
+	inItem   // an item of its select list
+	inMeasure
+	inDefine
 )
+
+// runAggregates are the aggregates of a run, and of a row pattern.
+var runAggregates = []string{"COUNT", "SUM", "AVG", "MIN", "MAX", "JSON_ARRAYAGG"}
 
 // operatorWords are the keywords after which an operand must come.
 var operatorWords = []string{
@@ -71,7 +78,7 @@ func (p *parser) operator() Operator {
 		return AndThen
 	case p.tok.isAny("AND", "&&"):
 		return And
-	case p.tok.isAny("OR", "||"):
+	case p.tok.Is("OR"), p.tok.Is("||") && !p.inRows: // in a plain SELECT, sql_mode says what || is
 		return Or
 	case p.tok.Is("XOR"):
 		return Xor
@@ -159,7 +166,7 @@ func (p *parser) fragment(where place) Expr {
 			betweens++
 		case betweens > 0 && p.tok.Is("AND"):
 			betweens--
-		case p.endsFragment(where, afterOperand):
+		case p.endsFragment(where, afterOperand), afterOperand && p.atBareAlias(where) && !awaitsUnit(f):
 			return p.finish(f)
 		}
 		part := p.part(afterOperand)
@@ -182,14 +189,44 @@ func (p *parser) endsFragment(where place, afterOperand bool) bool {
 		return true
 	case where == inParens:
 		return false
-	case where == inReturn && p.tok.Is("AS"):
+	case p.tok.Is("AS") && (where == inReturn || where == inItem || where == inMeasure):
 		return true
+	case where == inMeasure, where == inDefine:
+		return afterOperand && p.tok.isAny(rowClauseWords...)
+	case afterOperand && where == inSelect:
+		return endsSelectPart(p.tok) && !p.peek(1).Is("(")
 	case afterOperand:
 		return p.tok.isAny(clauseWords...)
 	}
 	// Where an operand is due, only what cannot be a column's name ends the expression.
 	return p.tok.isAny("WHERE", "WHEN", "RETURN", "FROM", "LIMIT") ||
 		p.tok.Is("WITHIN") && p.peek(1).Kind == Number
+}
+
+// atBareAlias reports whether a name comes next that is the last word of a measure or of a select list's item.
+func (p *parser) atBareAlias(where place) bool {
+	if where != inItem && where != inMeasure || !p.tok.IsName() || !endsOperand(p.tok) {
+		return false
+	}
+	after := p.peek(1)
+	return after.isAny(",", ")", "FROM") || where == inMeasure && after.isAny(rowClauseWords...)
+}
+
+// awaitsUnit reports whether the fragment has an INTERVAL that lacks its unit so far.
+func awaitsUnit(f *Fragment) bool {
+	open := 0
+	afterOperand := false
+	for _, part := range f.Parts {
+		t, isToken := part.(Token)
+		switch {
+		case t.Is("INTERVAL"):
+			open++
+		case open > 0 && afterOperand && t.Kind == Word && endsOperand(t):
+			open--
+		}
+		afterOperand = !isToken || endsOperand(t)
+	}
+	return open > 0
 }
 
 func (p *parser) finish(f *Fragment) Expr {
@@ -220,12 +257,17 @@ func (p *parser) part(afterOperand bool) Expr {
 	if after.Is(".") || after.Is("[") && endsOperand(p.tok) {
 		return p.column()
 	}
+	if p.inRows && p.tok.Kind == Word {
+		if call := p.rowCall(after); call != nil {
+			return call
+		}
+	}
 	if p.tok.Kind == Word && after.Is("(") {
 		name := strings.ToUpper(p.tok.Text)
 		if _, ok := temporalFuncs[name]; ok {
 			return p.temporalCall(name)
 		}
-		if p.tok.isAny("COUNT", "SUM", "AVG", "MIN", "MAX", "JSON_ARRAYAGG") {
+		if p.tok.isAny(runAggregates...) {
 			return p.aggregate(name)
 		}
 	}
@@ -318,11 +360,17 @@ func (p *parser) acceptOne(n int) bool {
 func (p *parser) aggregate(name string) Expr {
 	a := &Aggregate{Pos: p.next().Pos, Func: name}
 	open := p.next().Pos
-	if name != "COUNT" || !p.at("* )") {
+	switch {
+	case name == "COUNT" && p.at("* )"):
+		p.next()
+	case name == "COUNT" && p.inRows && p.tok.Is(")"):
+	case name == "COUNT" && p.inRows && p.peek(1).Is(".") && p.peek(2).Is("*"):
+		variable := p.ident("a variable")
+		a.Arg = &VariableRows{Pos: variable.Pos, Variable: variable}
+		p.expect(". *")
+	default:
 		a.Distinct = p.accept("DISTINCT")
 		a.Arg = p.expr(inParens)
-	} else {
-		p.next()
 	}
 	p.closeParen(open)
 	return a

@@ -11,6 +11,9 @@ var clauseWords = []string{
 var strategies = []string{SkipTillAnyMatch, SkipTillNextMatch, PartitionContiguity, StrictContiguity}
 
 func (p *parser) query() *Query {
+	if p.tok.Is("SELECT") {
+		return p.rowQuery()
+	}
 	q := &Query{Pos: p.tok.Pos}
 	p.expect("EVENT")
 	isSeq := p.accept("SEQ (")
@@ -136,13 +139,18 @@ func (p *parser) temporalClause(q *Query) bool {
 }
 
 func (p *parser) returnItem() ReturnItem {
-	start := p.tok
-	if start.Is("*") {
-		panic(start.Errorf("RETURN takes no *").Hintf("leave RETURN out to get every column"))
+	if p.tok.Is("*") {
+		panic(p.tok.Errorf("RETURN takes no *").Hintf("leave RETURN out to get every column"))
 	}
-	item := ReturnItem{Expr: p.expr(inReturn)}
+	return p.namedExpr(inReturn)
+}
+
+// namedExpr reads an expression, and its alias if it has one.
+func (p *parser) namedExpr(where place) ReturnItem {
+	start := p.tok
+	item := ReturnItem{Expr: p.expr(where)}
 	item.Text = p.lexer.text[start.Offset:p.prevEnd]
-	if p.accept("AS") {
+	if p.accept("AS") || p.atBareAlias(where) {
 		if p.tok.Kind == String && p.tok.Value() != "" {
 			p.tok.Kind, p.tok.Text = QuotedName, Backquote(p.tok.Value())
 			end := p.lexer.offset

@@ -36,6 +36,9 @@ func (p *parser) statement() Statement {
 		return p.explain(pos)
 	case p.tok.isAny("DESCRIBE", "DESC"):
 		p.next()
+		if p.at("BACKTEST SELECT") {
+			p.next()
+		}
 		p.typeLines()
 		return &Explain{Pos: pos, Mode: ExplainColumns, Target: Target{Query: p.query()}}
 	}
@@ -202,13 +205,13 @@ func (p *parser) limit() *int64 {
 }
 
 func (p *parser) target() Target {
-	if p.tok.Is("(") && startsQuery(p.peek(1), p.peek(2)) {
+	if p.tok.Is("(") && (startsQuery(p.peek(1), p.peek(2)) || startsRowQuery(p.peek(1), p.peek(2))) {
 		p.next()
 		target := p.target()
 		p.expect(")")
 		return target
 	}
-	if startsQuery(p.tok, p.peek(1)) {
+	if startsQuery(p.tok, p.peek(1)) || startsRowQuery(p.tok, p.peek(1)) {
 		p.typeLines()
 		return Target{Query: p.query()}
 	}

@@ -42,7 +42,7 @@ func ParseTarget(text string) (target Target, err error) {
 func ParseQuery(text string) (*Query, error) {
 	target, err := ParseTarget(text)
 	if err == nil && target.Query == nil {
-		err = target.Name.Errorf("expected a query, which begins with EVENT")
+		err = target.Name.Errorf("expected a query, which begins with EVENT or SELECT")
 	}
 	return target.Query, err
 }
@@ -72,6 +72,8 @@ type parser struct {
 	// offered holds the keywords that were looked for at tok, for the error if none fits.
 	offered []string
 	types   []*CreateStream
+	// inRows is set inside MATCH_RECOGNIZE, which has functions of its own.
+	inRows bool
 }
 
 func newParser(text string, offset int) *parser {

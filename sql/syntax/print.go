@@ -145,7 +145,7 @@ func (t Target) String() string {
 }
 
 func (s *Backtest) String() string {
-	bare := s.Target.Query != nil && s.From == nil && s.To == nil
+	bare := s.Target.Query != nil && s.Target.Query.Rows == nil && s.From == nil && s.To == nil
 	return words(when(!bare, "BACKTEST"), s.Target.String(), optional("FROM", s.From), optional("TO", s.To))
 }
 
@@ -165,7 +165,8 @@ var explainText = map[ExplainMode]string{
 }
 
 func (s *Explain) String() string {
-	return words(explainText[s.Mode], s.Target.String(), when(s.Mode == ExplainMiss, "FOR "+strconv.FormatInt(s.Seq, 10)))
+	isSelect := s.Target.Query != nil && s.Target.Query.Rows != nil
+	return words(explainText[s.Mode], when(isSelect, "BACKTEST"), s.Target.String(), when(s.Mode == ExplainMiss, "FOR "+strconv.FormatInt(s.Seq, 10)))
 }
 
 func (o Option) String() string { return o.Name.String() + " = " + o.Value.String() }
@@ -187,6 +188,9 @@ func (s *CreateSink) String() string {
 }
 
 func (q *Query) String() string {
+	if q.Rows != nil {
+		return q.Rows.String()
+	}
 	components := commas(q.Components)
 	if len(q.Components) > 1 {
 		components = "SEQ(" + components + ")"
@@ -225,5 +229,5 @@ func (v *Variable) String() string {
 }
 
 func (r ReturnItem) String() string {
-	return words(r.Expr.String(), when(r.Alias.Name != "", "AS "+r.Alias.String()))
+	return words(r.Expr.String(), alias(r.Alias))
 }

@@ -65,11 +65,16 @@ func (e *Logical) print(p *printer) { p.join(e.Operands, " "+string(e.Op)+" ") }
 
 var indexText = map[Index]string{Each: "[i]", Previous: "[i-1]", First: "[1]", All: "[]", Before: "[..i-1]"}
 
-func (c *Column) print(p *printer) {
-	variable := c.Variable.String()
-	if !endsOperand(Token{Kind: Word, Text: variable}) {
-		variable = Backquote(variable)
+// qualifier prints a variable for its place before a dot.
+func qualifier(variable Ident) string {
+	if !endsOperand(Token{Kind: Word, Text: variable.Name}) {
+		return Backquote(variable.Name)
 	}
+	return variable.String()
+}
+
+func (c *Column) print(p *printer) {
+	variable := qualifier(c.Variable)
 	index := indexText[c.Index]
 	if c.Index == Last {
 		index = "[" + variable + ".LEN]"

@@ -74,7 +74,7 @@ func (r *rewriter) run() {
 		case t.isHugeNumber():
 			panic(t.Errorf("%w", ErrTooManyDigits))
 		case t.Is("("):
-			if (r.lead.Kind == End || r.lead.isAny(subqueryLeads...)) && r.subquery(t) {
+			if (r.lead.Kind == End || r.lead.isAny(subqueryLeads...)) && !r.lexer.rows.inPattern && r.subquery(t) {
 				t = Token{Pos: Pos{Offset: r.lexer.offset - 1}, Kind: Symbol, Text: ")"}
 			} else {
 				r.levels = append(r.levels, level{call: temporalName(r.previous)})
@@ -128,6 +128,9 @@ func atQuery(l lexer) bool {
 	if !first.isAny("EVENT", "BACKTEST", "EVALUATE") {
 		return false
 	}
+	if ahead := l; first.Is("BACKTEST") && startsRowQuery(ahead.next(), ahead.next()) {
+		return true
+	}
 	first.Text = "EVENT"
 	// A table of that name with an alias goes on with a join.
 	return startsQuery(first, l.next()) && !l.next().isAny(",", "JOIN", "INNER", "LEFT", "RIGHT", "CROSS", "NATURAL")
@@ -143,7 +146,8 @@ func (r *rewriter) subquery(open Token) bool {
 	if !p.tok.Is(")") {
 		p.closeParen(open.Pos)
 	}
-	r.lexer = p.lexer
+	r.lexer.offset, r.lexer.afterName = p.lexer.offset, p.lexer.afterName
+	r.lexer.rows.follow(p.tok)
 	switch {
 	case r.previous.Is("(") && p.peek(1).Is(")"):
 		call = selectFrom(call)

@@ -30,7 +30,8 @@ func Recognize(text string) bool {
 	case first.Is("EXPLAIN"):
 		return recognizeExplain(&l)
 	case first.isAny("DESCRIBE", "DESC"):
-		return startsQuery(l.next(), l.next())
+		second, third := l.next(), l.next()
+		return startsQuery(second, third) || second.Is("BACKTEST") && startsRowQuery(third, l.next())
 	}
 	return false
 }

@@ -90,6 +90,11 @@ func TestBind(t *testing.T) {
 	require.EqualError(t, err, "the statement has 5 parameters, but 0 values were given")
 }
 
+func TestAQuantifierIsNoParameter(t *testing.T) {
+	const text = "SELECT ? FROM s MATCH_RECOGNIZE (MEASURES ? AS x PATTERN (a? (b+? | c??)?) DEFINE a AS v > ?) WHERE pattern IN (?)"
+	require.Equal(t, 4, CountParameters(text))
+}
+
 func TestBindSamples(t *testing.T) {
 	for _, text := range []string{
 		"BACKTEST EVENT SEQ(s{?,?} a[]) WHERE a.v > ? WITHIN ? HOURS FROM ? TO ?",
@@ -117,16 +122,17 @@ func TestSplit(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for text, want := range map[string]error{
-		"EVENT s WHERE " + strings.Repeat("(", 1e6):                     ErrTooDeep,
-		"EVENT s WHERE " + strings.Repeat("CASE WHEN ", 1e3):            ErrTooDeep,
-		"EVENT s WHERE " + strings.Repeat("[a = ", 1e3):                 ErrTooDeep,
-		"EVENT s WHERE " + strings.Repeat("NOT ", 1e4) + "a":            ErrTooLong,
-		"EVENT s WHERE a" + strings.Repeat(" OR a", 1e4):                ErrTooLong,
-		"SUBSCRIBE p WHERE " + strings.Repeat("(", 1e3):                 ErrTooDeep,
-		"EVENT SEQ(" + strings.Repeat("s a, ", MaxComponents) + "s a)":  ErrTooManyComponents,
-		"EVENT s WHERE a IN (1" + strings.Repeat(",1", MaxTokens) + ")": ErrTooManyTokens,
-		"DROP STREAM " + strings.Repeat("é", MaxNameLength+1):           ErrNameTooLong,
-		"EVENT s WHERE v > " + strings.Repeat("9", MaxDigits+1):         ErrTooManyDigits,
+		"EVENT s WHERE " + strings.Repeat("(", 1e6):                                     ErrTooDeep,
+		"EVENT s WHERE " + strings.Repeat("CASE WHEN ", 1e3):                            ErrTooDeep,
+		"EVENT s WHERE " + strings.Repeat("[a = ", 1e3):                                 ErrTooDeep,
+		"EVENT s WHERE " + strings.Repeat("NOT ", 1e4) + "a":                            ErrTooLong,
+		"EVENT s WHERE a" + strings.Repeat(" OR a", 1e4):                                ErrTooLong,
+		"SUBSCRIBE p WHERE " + strings.Repeat("(", 1e3):                                 ErrTooDeep,
+		"EVENT SEQ(" + strings.Repeat("s a, ", MaxComponents) + "s a)":                  ErrTooManyComponents,
+		"EVENT s WHERE a IN (1" + strings.Repeat(",1", MaxTokens) + ")":                 ErrTooManyTokens,
+		"BACKTEST SELECT * FROM s MATCH_RECOGNIZE (PATTERN " + strings.Repeat("(", 1e6): ErrTooDeep,
+		"DROP STREAM " + strings.Repeat("é", MaxNameLength+1):                           ErrNameTooLong,
+		"EVENT s WHERE v > " + strings.Repeat("9", MaxDigits+1):                         ErrTooManyDigits,
 	} {
 		_, _, err := Parse(text)
 		require.ErrorIs(t, err, want, text[:40])

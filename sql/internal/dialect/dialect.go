@@ -11,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
+	"github.com/sequentdb/sequent/sql/internal/builtin"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
 
@@ -73,4 +74,16 @@ func Analyzed(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		return n, transform.SameTree, nil
 	})
 	return node, err
+}
+
+// FunctionNames lists the functions that SQL can call, for suggestions.
+func FunctionNames() []string {
+	names := syntax.TemporalFunctions()
+	for _, f := range function.BuiltIns {
+		names = append(names, strings.ToUpper(f.FunctionName()))
+	}
+	for _, name := range builtin.Names() {
+		names = append(names, strings.ToUpper(name))
+	}
+	return names
 }

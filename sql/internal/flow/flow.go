@@ -1,5 +1,5 @@
 // Package flow runs the operators of a SELECT on unboxed values: filters, joins, groups, windows, sorts,
-// set operations and subqueries. It knows nothing of names, tables or go-mysql-server's plans.
+// set operations, subqueries and row patterns. It knows nothing of names, tables or go-mysql-server's plans.
 //
 // There are no row objects. Each column has a [Cell], which expressions read. An operator fills its cells and
 // calls the next one, and an operator that holds rows back saves and restores the cells that later ones read.
@@ -87,6 +87,8 @@ type Flow struct {
 	label  string
 	inputs []*Flow
 	rows   *uint64
+	// notes, if set, gives lines to stand below the label.
+	notes func() []string
 }
 
 func (r *Run) over(label string, into func(emit Step) Step, inputs ...*Flow) *Flow {
@@ -113,6 +115,11 @@ func (f *Flow) appendLines(lines []string, first, rest string) []string {
 		line += fmt.Sprintf(" (rows=%d)", *f.rows)
 	}
 	lines = append(lines, line)
+	if f.notes != nil {
+		for _, note := range f.notes() {
+			lines = append(lines, rest+" │  "+note)
+		}
+	}
 	for i, input := range f.inputs {
 		if i < len(f.inputs)-1 {
 			lines = input.appendLines(lines, rest+" ├─ ", rest+" │  ")

@@ -15,8 +15,11 @@
 //	CAST(a AT TIME ZONE 'z' AS t)      CAST(sequent_at_time_zone(a, 'z') AS t)
 //	WEIGHT_STRING(a AS CHAR(n))        WEIGHT_STRING(a, 'char', n), or 'binary'
 //	JSON_VALUE(j, p RETURNING t ...)   sequent_json_value(j, p, CAST(NULL AS t) or NULL, how, default, how, default)
+//	t MATCH_RECOGNIZE (...) m          (SELECT sequent_match_recognize('MATCH_RECOGNIZE (...)') FROM t) m
 //
-// For JSON_VALUE, how is 'null', 'error' or 'default', first ON EMPTY and then ON ERROR.
+// For JSON_VALUE, how is 'null', 'error' or 'default', first ON EMPTY and then ON ERROR. The marker of MATCH_RECOGNIZE
+// has a second argument if || joins strings. Package syntax parses that clause, and each of its expressions, like
+// those of a query, comes back here as a [Translation].
 //
 // A statement that the library reads at once costs one more pass over its tokens, and is copied only if it is edited.
 package grammar
@@ -66,9 +69,11 @@ func Parse(text string, options Options) (ast.Statement, string, error) {
 }
 
 // Expression reads an expression that is wholly MySQL's, and returns it in parentheses.
-func Expression(text string) (ast.Expr, error) {
+func Expression(text string) (ast.Expr, error) { return expression(text, Options{}) }
+
+func expression(text string, options Options) (ast.Expr, error) {
 	const prefix = "SELECT ("
-	parsed, err := Statement(prefix+text+")", Options{})
+	parsed, err := Statement(prefix+text+")", options)
 	if at, ok := errors.AsType[*SyntaxError](err); ok {
 		at.Offset -= len(prefix)
 	}

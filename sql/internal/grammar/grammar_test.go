@@ -167,6 +167,7 @@ func FuzzStatement(f *testing.F) {
 	for written := range meanings {
 		f.Add("SELECT " + written + " FROM t")
 	}
+	f.Add("SELECT * FROM (SELECT 1 a) MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (a? {- b -})) m (x) MATCH_RECOGNIZE (PATTERN (a)) JOIN t match_recognize (y)")
 	f.Fuzz(func(_ *testing.T, text string) { _, _, _ = Parse(text, Options{}) })
 }
 

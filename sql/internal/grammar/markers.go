@@ -14,4 +14,5 @@ const (
 	AssignMarker    = syntax.AssignFunction
 	ZoneMarker      = "sequent_at_time_zone"
 	JSONValueMarker = "sequent_json_value"
+	RecognizeMarker = "sequent_match_recognize"
 )

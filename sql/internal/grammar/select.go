@@ -183,6 +183,7 @@ func (s *speller) table() {
 	s.enter()
 	defer s.leave()
 	s.accept("LATERAL")
+	start, needsAlias := s.tok.start, false
 	switch {
 	case s.at("{", "OJ"):
 		s.drop(1)
@@ -193,7 +194,9 @@ func (s *speller) table() {
 		s.jsonTable()
 	case s.at("(", "(") && holdsOnlyQuery(s.ahead):
 		s.subqueryOrList()
+		needsAlias = true
 	case s.accept("("):
+		needsAlias = s.atQuery()
 		if !s.sortedQuery() {
 			s.tables()
 		}
@@ -205,7 +208,10 @@ func (s *speller) table() {
 	default:
 		return
 	}
-	if !s.at("FULL", "JOIN") && !s.at("FULL", "OUTER") && s.alias() {
-		s.parenthesis()
+	if hasAlias := s.tableAlias(); needsAlias && !hasAlias && s.atRecognize() {
+		s.insertAlias("input")
+	}
+	for s.atRecognize() {
+		s.recognize(start)
 	}
 }

@@ -75,6 +75,8 @@ type speller struct {
 	hidden map[string]string
 	// patternEnds has the end of each pattern of LIKE in which a backslash may be the escape.
 	patternEnds []int
+	// aliases counts those that were made up.
+	aliases int
 }
 
 func (a attempt) scanner() lex.Scanner {

@@ -96,6 +96,9 @@ func enter(around *scope) (*scope, *block) {
 }
 
 func (b *binder) selected(around *scope, s *ast.Select) *relation {
+	if clause, options, found := clauseIn(s); found {
+		return b.recognized(around, s.From, clause, options)
+	}
 	in, k := enter(around)
 	k.definitions, k.distinct = s.Window, s.QueryOpts.Distinct
 	if !isDual(s.From) {
@@ -168,6 +171,9 @@ func listItems(columns *namespace, list ast.SelectExprs) (items []*item) {
 		default:
 			check(sql.ErrUnsupportedSyntax.New(ast.String(e)))
 		}
+	}
+	if len(items) == 0 {
+		scalar.Refuse(codeSyntax, "* finds no column, since MATCH_RECOGNIZE has neither PARTITION BY nor MEASURES; add one, or ALL ROWS PER MATCH")
 	}
 	return items
 }
@@ -363,7 +369,7 @@ func (b *binder) relationOf(k *block) *relation {
 	k.from.addReads(reads)
 	r := &relation{
 		free: reads.outside(k.level), volatile: anyVolatile(all) || k.from.isVolatile(), rows: k.estimate(),
-		build: func(d demand) *flow.Flow { return b.steps(k, d) }, determine: k.determiner(),
+		build: func(d demand) *flow.Flow { return b.steps(k, d) }, determine: k.determiner(), events: k.passedEvents(),
 	}
 	for _, it := range k.items {
 		r.outputs = append(r.outputs, k.outputOf(it))

@@ -57,6 +57,22 @@ type Table interface {
 	Count(*sql.Context) (int64, error)
 }
 
+// Timed is a table whose rows may be events, or a query's matches.
+type Timed interface {
+	// Timeline returns nil if they are not.
+	Timeline() *Timeline
+}
+
+// Timeline says how a table's columns give event order.
+type Timeline struct {
+	// Seq is the column that breaks the ties of Time, or -1 if the order of a scan does.
+	Time, Seq int
+	// Micros returns the instant that a value of Time stands for.
+	Micros func(column.Value) int64
+	// IsSorted reports whether a scan gives event order.
+	IsSorted func() bool
+}
+
 // Request says what a scan must give.
 type Request struct {
 	// Columns are those of each row.

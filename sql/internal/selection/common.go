@@ -9,6 +9,7 @@ import (
 	"github.com/sequentdb/sequent/sql/internal/dialect"
 	"github.com/sequentdb/sequent/sql/internal/flow"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
+	"github.com/sequentdb/sequent/sql/syntax"
 )
 
 // commonTable is a table of WITH. It is bound when it is first read.
@@ -68,9 +69,22 @@ func mentionsIn(statement any) map[string]int {
 				mentions[strings.ToLower(name.Name.String())]++
 			}
 		}
+		if query, ok := node.(*ast.Select); ok && query != nil {
+			countInClause(query, mentions)
+		}
 		return nil, nil
 	})
 	return mentions
+}
+
+// countInClause counts each name in a subquery of a MATCH_RECOGNIZE, which is still text. One too many only keeps some rows.
+func countInClause(query *ast.Select, mentions map[string]int) {
+	clause, _, _ := clauseIn(query)
+	if strings.Contains(strings.ToUpper(clause), "SELECT") {
+		for name := range syntax.Names(clause) {
+			mentions[strings.ToLower(name.Name)]++
+		}
+	}
 }
 
 func (s *scope) commonNamed(name ast.TableName) *commonTable {
@@ -96,6 +110,7 @@ func (b *binder) readCommon(in *scope, c *commonTable) *relation {
 	}
 	reader := *c.relation
 	reader.outputs, reader.count, reader.volatile = b.copies(c.relation.outputs), nil, false
+	reader.events = func() *events { return b.keptEvents(c.relation, &reader) }
 	reader.build = func(demand) *flow.Flow {
 		if c.shared == nil {
 			c.shared = b.run.Share(c.relation.build(c.relation.everything()), cellsOf(c.relation.outputs), nodesOf(c.relation.free))

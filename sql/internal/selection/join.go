@@ -21,6 +21,8 @@ type joinPlan struct {
 	repeated, inner bool
 	// order is a wish for the rows to be sorted by some fields.
 	order *fieldOrder
+	// eventNeeds is for a join of one unit.
+	eventNeeds
 
 	// unknown are the fields of the waiting units.
 	unknown   fieldSet
@@ -187,13 +189,14 @@ func (p *joinPlan) place(u *unit, first bool) *flow.Flow {
 		nested.hints = nil
 		return p.filter(p.run.Concat(nested.flow(u.either[0]), nested.flow(u.either[1])), conjuncts)
 	}
-	d := demand{read: make([]bool, len(u.fields)), hints: hintsFor(u, p.hints), repeated: p.repeated && len(u.relation.free) > 0}
+	d := demand{read: make([]bool, len(u.fields)), hints: hintsFor(u, p.hints), repeated: p.repeated && len(u.relation.free) > 0, eventNeeds: p.eventNeeds}
 	for i, f := range u.fields {
 		d.read[i] = p.live[f]
 	}
 	varying := slices.DeleteFunc(hintsFor(u, p.hintsOf(conjuncts, func(f *field) bool { return f.unit != u })), func(h hint) bool { return !h.varies })
 	isLateral := slices.ContainsFunc(u.relation.free, func(f *field) bool { return f.level == u.fields[0].level })
-	if p.repeated && !isLateral && (p.inner || !first || len(u.relation.free) == 0) {
+	canBeHeld := !isLateral && p.eventNeeds == eventNeeds{}
+	if p.repeated && canBeHeld && (p.inner || !first || len(u.relation.free) == 0) {
 		return p.probed(u, d, varying, conjuncts)
 	}
 	if u.relation.table != nil {

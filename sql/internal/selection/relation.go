@@ -23,6 +23,8 @@ type relation struct {
 	rows uint64
 	// table is set where a scan gives the rows.
 	table Table
+	// events, if set, returns a new description of the rows as events, or nil.
+	events func() *events
 
 	// build returns a new flow that fills the outputs' cells.
 	build func(demand) *flow.Flow
@@ -41,6 +43,7 @@ type demand struct {
 	order *order
 	// repeated tells that the flow runs many times.
 	repeated bool
+	eventNeeds
 }
 
 // order is a wish for sorted rows, which build grants if that is cheap.
@@ -76,10 +79,15 @@ func storedOutput(c Column, zone *time.Location) output {
 		return out
 	}
 	out.instants = out.node
-	out.node = scalar.ColumnOf(c.Type, scalar.Unary(c.Type, out.instants, func(v column.Value) (column.Value, error) {
+	out.node = onClock(out.instants, zone)
+	return out
+}
+
+// onClock returns a TIMESTAMP column's instants as a zone's clock shows them.
+func onClock(instants *scalar.Node, zone *time.Location) *scalar.Node {
+	return scalar.ColumnOf(instants.Type, scalar.Unary(instants.Type, instants, func(v column.Value) (column.Value, error) {
 		return column.TimeValue(calendar.ToWall(v.Bits, zone)), nil
 	}).Eval)
-	return out
 }
 
 // copied returns a like output with a cell of its own.

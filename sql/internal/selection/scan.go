@@ -22,6 +22,9 @@ func (b *binder) scanning(table Table, name string) *relation {
 		r.outputs = append(r.outputs, storedOutput(c, b.session.Zone))
 	}
 	r.build = func(d demand) *flow.Flow { return b.scan(r, name, d) }
+	if timed, ok := table.(Timed); ok && timed.Timeline() != nil {
+		r.events = func() *events { return b.eventsOf(r, timed.Timeline()) }
+	}
 	r.count = func() (int64, error) { return table.Count(b.ctx) }
 	r.determine = func(known []bool) {
 		isUnknown := func(at int) bool { return !known[at] || !r.outputs[at].NotNull }
@@ -42,7 +45,7 @@ func (b *binder) scan(r *relation, name string, d demand) *flow.Flow {
 	r.table.WillRead()
 	request := Request{Columns: []int{}}
 	var cells []flow.Cell
-	for at, isRead := range d.read {
+	for at, isRead := range d.readWithEvents(r) {
 		if isRead {
 			request.Columns = append(request.Columns, at)
 			cells = append(cells, r.outputs[at].cell)

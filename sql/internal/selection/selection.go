@@ -9,6 +9,7 @@
 //	block.go, grouping.go,
 //	window.go, dependence.go       the clauses of one SELECT
 //	sets.go                        UNION, INTERSECT, EXCEPT and VALUES
+//	recognize.go, events.go        MATCH_RECOGNIZE, and the order and times of a stream's rows that it goes by
 //	steps.go, join.go, hint.go,
 //	scan.go                        the flows: of a SELECT, of its joins, and of a table
 //

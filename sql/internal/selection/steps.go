@@ -234,7 +234,7 @@ func (s *stepper) loneAggregate(call *aggregateCall, by flow.Grouping) *flow.Flo
 
 func (s *stepper) joined() *flow.Flow {
 	s.from.addReads(s.live)
-	plan := joinPlan{binder: s.binder, live: s.live, hints: s.passedHints(), repeated: s.repeated, order: s.wish}
+	plan := joinPlan{binder: s.binder, live: s.live, hints: s.passedHints(), repeated: s.repeated, order: s.wish, eventNeeds: s.eventNeeds}
 	return plan.flow(&s.from)
 }
 

@@ -34,12 +34,7 @@ func AdviseOn(ctx *sql.Context, compiled *plan.Plan) {
 func (s *Scope) RequireTarget(ctx *sql.Context, database string, target syntax.Target) error {
 	names := []syntax.Name{target.Name}
 	if target.Query != nil {
-		names = nil
-		for _, component := range target.Query.Components {
-			for _, variable := range component.Variables {
-				names = append(names, variable.Streams...)
-			}
-		}
+		names = target.Query.Inputs()
 	}
 	for _, name := range names {
 		err := s.Require(ctx, sql.PrivilegeType_Select, database, name)

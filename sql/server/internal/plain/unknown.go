@@ -43,7 +43,7 @@ func (p *Planner) PlaceUnknownName(ctx *sql.Context, err error, text string) err
 	place := func(name string, candidates []string) error {
 		for mention := range syntax.Names(text) {
 			if strings.EqualFold(mention.Name, name) {
-				return failure.New(failure.Code(err), "%v", mention.Errorf("%w", err).Suggest(name, candidates))
+				return failure.New(failure.Code(err), "%v", suggest(mention.Errorf("%w", err), name, candidates, text))
 			}
 		}
 		return err // the name stands in a view
@@ -59,6 +59,18 @@ func (p *Planner) PlaceUnknownName(ctx *sql.Context, err error, text string) err
 	}
 	if name, ok := nameIn(err, missingFunction, sql.ErrTableFunctionNotFound); ok {
 		return place(name, []string{"backtest", "evaluate"})
+	}
+	return err
+}
+
+// suggest does not offer a name for itself, which a table has that is not in scope there.
+func suggest(err *syntax.Error, name string, candidates []string, text string) *syntax.Error {
+	switch exists := slices.ContainsFunc(candidates, func(c string) bool { return strings.EqualFold(c, name) }); {
+	case !exists:
+		return err.Suggest(name, candidates)
+	case strings.Contains(strings.ToUpper(text), "MATCH_RECOGNIZE"):
+		return err.Hintf("after MATCH_RECOGNIZE there are only the partition's columns and the measures, or with ALL ROWS PER MATCH the input's too, " +
+			"and a subquery inside it cannot read its rows")
 	}
 	return err
 }

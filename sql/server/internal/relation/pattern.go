@@ -43,7 +43,9 @@ func (rd *Reader) patternTable(pattern *catalog.Pattern) *table {
 			columns: live.Columns(pattern.Columns),
 			keys:    []catalog.Index{{Name: primaryKeyName, Columns: []int{0}}},
 			comment: "pattern",
-			source:  &patternRows{scope: rd.scope, patterns: rd.scope.Engine.Patterns, pattern: pattern},
+			// A later version may read other streams, whose clock was further behind.
+			timeline: timelineOfMatches(matchTimeAt, matchIDAt, pattern.Version == 1),
+			source:   &patternRows{scope: rd.scope, patterns: rd.scope.Engine.Patterns, pattern: pattern},
 		}, nil
 	})
 	return t

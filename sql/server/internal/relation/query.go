@@ -8,6 +8,7 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/engine/sequence"
 	"github.com/sequentdb/sequent/sql/internal/selection"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -49,7 +50,7 @@ func (rd *Reader) backtest(ctx *sql.Context, database string, target syntax.Targ
 	if err != nil {
 		return nil, err
 	}
-	return computedTable("backtest", ResultColumns(compiled), func(ctx *sql.Context, r selection.Request, emit emitter) error {
+	matches := computedTable("backtest", ResultColumns(compiled), func(ctx *sql.Context, r selection.Request, emit emitter) error {
 		narrowed, err := onlyFor(compiled, r.Columns)
 		if err != nil {
 			return err
@@ -75,7 +76,9 @@ func (rd *Reader) backtest(ctx *sql.Context, database string, target syntax.Targ
 			}
 			return emit(row)
 		})
-	}), nil
+	})
+	matches.timeline = timelineOfMatches(len(leadingColumns)-1, -1, true)
+	return matches, nil
 }
 
 // onlyFor returns a plan that computes no more than some of ResultColumns.
@@ -96,11 +99,15 @@ func requireCondition(compiled *plan.Plan, target syntax.Target, what string) er
 	if compiled.IsCondition {
 		return nil
 	}
+	kind := "a sequence"
+	if _, isSequence := compiled.Program.(*sequence.Program); !isSequence {
+		kind = "a row pattern"
+	}
 	place := target.Name.Pos
 	if target.Query != nil {
 		place = target.Query.Pos
 	}
-	return place.Errorf("%s is for a query with WHEN, and this is a sequence", what).Hintf("use BACKTEST or EXPLAIN MISS")
+	return place.Errorf("%s is for a query with WHEN, and this is %s", what, kind).Hintf("use BACKTEST or EXPLAIN MISS")
 }
 
 func (rd *Reader) evaluate(ctx *sql.Context, database string, target syntax.Target, at *syntax.Literal) (*table, error) {

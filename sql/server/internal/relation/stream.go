@@ -47,13 +47,25 @@ func (rd *Reader) streamTable(stream *catalog.Stream) *table {
 	if stream.IsStamped() {
 		columns = append(columns, catalog.Column{Name: stampColumn, Type: instantType, NotNull: true})
 	}
+	events := &streamEvents{engine: rd.scope.Engine, stream: stream, maxSeq: *rd.seq, txn: rd.txn.Events}
 	return &table{
-		Object:  stream.Object,
-		columns: append(columns, catalog.Column{Name: SeqColumn, Type: bigintType, NotNull: true}),
-		keys:    stream.Unique,
-		comment: "stream",
-		source:  &streamEvents{engine: rd.scope.Engine, stream: stream, maxSeq: *rd.seq, txn: rd.txn.Events},
+		Object:   stream.Object,
+		columns:  append(columns, catalog.Column{Name: SeqColumn, Type: bigintType, NotNull: true}),
+		keys:     stream.Unique,
+		comment:  "stream",
+		timeline: &selection.Timeline{Time: events.timeAt(), Seq: events.seqAt(), Micros: events.micros, IsSorted: events.isSorted},
+		source:   events,
 	}
+}
+
+func (e *streamEvents) micros(time column.Value) int64 {
+	instant, _ := ingest.EventTime(e.stream, time) // it was checked when it was written
+	return instant
+}
+
+func (e *streamEvents) isSorted() bool {
+	e.WillRead()
+	return e.pending == 0
 }
 
 // TimeColumnOf returns the name of the column that has an event's time.

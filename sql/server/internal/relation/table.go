@@ -20,6 +20,8 @@ type table struct {
 	shown   int
 	keys    []catalog.Index
 	comment string
+	// timeline is set if the rows are events or matches.
+	timeline *selection.Timeline
 	source
 }
 
@@ -38,6 +40,7 @@ type source interface {
 
 var (
 	_ selection.Table      = (*table)(nil)
+	_ selection.Timed      = (*table)(nil)
 	_ sql.PrimaryKeyTable  = (*table)(nil)
 	_ sql.StatisticsTable  = (*table)(nil)
 	_ sql.CommentedTable   = (*table)(nil)
@@ -48,6 +51,12 @@ func (t *table) Name() string               { return t.Object.Name }
 func (t *table) String() string             { return t.Object.Name }
 func (t *table) Comment() string            { return t.comment }
 func (t *table) Collation() sql.CollationID { return sql.Collation_Default }
+
+func (t *table) Timeline() *selection.Timeline { return t.timeline }
+
+func timelineOfMatches(time, id int, sorted bool) *selection.Timeline {
+	return &selection.Timeline{Time: time, Seq: id, Micros: func(v column.Value) int64 { return v.Bits }, IsSorted: func() bool { return sorted }}
+}
 
 func (t *table) Columns() []selection.Column {
 	columns := make([]selection.Column, len(t.columns))
