@@ -3,6 +3,8 @@ package console
 import (
 	"iter"
 	"net/http"
+	"slices"
+	"strings"
 	"unicode/utf16"
 
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -134,16 +136,33 @@ func outlineQuery(query *syntax.Query) *outline {
 	o := &outline{Query: query.Text, Condition: query.When != nil}
 	for _, component := range query.Components {
 		for _, variable := range component.Variables {
-			l := lane{Variable: variable.Name.Name, Negated: component.Negated}
-			for _, stream := range variable.Streams {
-				path := []string{stream.Database, stream.Name}
-				if stream.Database == "" {
-					path = path[1:]
-				}
-				l.Streams = append(l.Streams, path)
-			}
-			o.Lanes = append(o.Lanes, l)
+			o.Lanes = append(o.Lanes, lane{Variable: variable.Name.Name, Negated: component.Negated, Streams: pathsOf(variable.Streams)})
 		}
 	}
+	if query.Rows != nil {
+		o.addLanes(query.Rows.Clause.Pattern, pathsOf(query.Inputs()))
+	}
 	return o
+}
+
+// addLanes adds each variable of a row pattern once.
+func (o *outline) addLanes(pattern *syntax.RowPattern, streams [][]string) {
+	name := pattern.Variable.Name
+	if name != "" && !slices.ContainsFunc(o.Lanes, func(l lane) bool { return strings.EqualFold(l.Variable, name) }) {
+		o.Lanes = append(o.Lanes, lane{Variable: name, Streams: streams})
+	}
+	for _, part := range pattern.Parts {
+		o.addLanes(part, streams)
+	}
+}
+
+func pathsOf(streams []syntax.Name) (paths [][]string) {
+	for _, stream := range streams {
+		path := []string{stream.Database, stream.Name}
+		if stream.Database == "" {
+			path = path[1:]
+		}
+		paths = append(paths, path)
+	}
+	return paths
 }

@@ -17,6 +17,7 @@ func TestConsoleInChromium(t *testing.T) {
 	browser := startChromium(t)
 	for name, story := range map[string]func(*testing.T, *consolePage, *servertest.Client){
 		"a pattern's life": consolePatternLife, "the example": consoleExample, "awkward text": consoleAwkwardText, "Kafka": consoleKafka,
+		"a row pattern": consoleRowPattern,
 	} {
 		t.Run(name, func(t *testing.T) {
 			page, root := openConsole(t, browser)
@@ -81,6 +82,28 @@ func consolePatternLife(t *testing.T, p *consolePage, root *servertest.Client) {
 	p.click("Delete")
 	p.see("h3", "No patterns yet")
 	require.Empty(t, root.Lines("SHOW PATTERNS"))
+}
+
+func consoleRowPattern(_ *testing.T, p *consolePage, root *servertest.Client) {
+	root.Script("CREATE STREAM e (v INT);\nINSERT INTO e VALUES (5), (3), (4), (1);")
+	p.click("New pattern")
+	p.fill(".cm-content", "SELECT * FROM e MATCH_RECOGNIZE (PATTERN (down up) DEFINE down AS v < PREV(v), up AS v > PREV(v))")
+	p.click("Save as pattern")
+	p.fill("input[name=name]", "dips")
+	p.click("Save")
+	p.click("Open match 1")
+	p.until(`document.querySelectorAll("dialog .timeline .dot").length == 2`)
+	p.see("dialog .timeline", "down")
+	p.escape()
+
+	p.click("Edit")
+	p.click("Run")
+	p.see(".summary", "1 match")
+	p.click("Funnel")
+	p.see(".funnel", "lost to define")
+	p.click("Why not?")
+	p.click("Explain event 1")
+	p.see(".explanation", "cannot be down")
 }
 
 func consoleExample(_ *testing.T, p *consolePage, root *servertest.Client) {

@@ -45,7 +45,8 @@ function Overview({ pattern }: { pattern: Pattern }) {
     [pattern.matches === "0"],
     3000,
   );
-  const edit = ({ query, retention }: Outline) => openInWorkbench(database, { text: query, pattern: pattern.name, retention });
+  const edit = ({ query, retention }: Outline) =>
+    openInWorkbench(database, { text: query.replace(/^SELECT\b/i, "BACKTEST $&"), pattern: pattern.name, retention });
   return (
     <>
       <Heading title={[pattern.name, <Badge>{pattern.state}</Badge>]}>

@@ -18,6 +18,9 @@ const chartBins = 120;
 
 const textOf = (run: Run, result: Result) => run.text.slice(result.from, result.to);
 
+/** After EXPLAIN, a SELECT is a query only with BACKTEST before it. */
+const targetOf = (outline: Outline) => sql`BACKTEST ${written(outline.query)}`;
+
 function leavesTransactionOpen(run: Run): boolean {
   const verbs = run.results.flatMap(
     (result) => /^\s*(BEGIN|START|COMMIT|ROLLBACK(?!\s+TO))\b/im.exec(textOf(run, result))?.[1] ?? [],
@@ -87,9 +90,9 @@ export function Results({ run }: { run: Run }) {
         <div key={run.id}>
           {tab === "Rows" && backtest && !!shown?.rows.length && <BacktestChart result={shown} outline={backtest} />}
           {tab === "Rows" && <Rows run={run} shown={shown} isBacktest={!!backtest} />}
-          {tab === "Funnel" && query && <Funnel target={written(query.query)} />}
-          {tab === "Why not?" && query && <WhyNot target={written(query.query)} outline={query} />}
-          {tab === "Plan" && query && <Plan target={written(query.query)} />}
+          {tab === "Funnel" && query && <Funnel target={targetOf(query)} />}
+          {tab === "Why not?" && query && <WhyNot target={targetOf(query)} outline={query} />}
+          {tab === "Plan" && query && <Plan target={targetOf(query)} />}
         </div>
       </Tabs>
     </RouteContext.Provider>

@@ -37,8 +37,9 @@ export function Workbench() {
     return error;
   }
   async function beginSaving(client: Client) {
-    const outline = await client.outline(draft.text);
-    if (!outline?.lanes) throw new Error("Only a query that begins with EVENT, and has no mistake, can be saved as a pattern.");
+    const outline = (await client.outline(draft.text)) ?? (await client.outline(`BACKTEST ${draft.text}`));
+    if (!outline?.lanes)
+      throw new Error("Only a query with EVENT or MATCH_RECOGNIZE, and no mistake, can be saved as a pattern.");
     setSaving(outline);
   }
 
