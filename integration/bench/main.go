@@ -40,7 +40,8 @@ type config struct {
 	DuckDB   string   `name:"duckdb" env:"DUCKDB" default:"duckdb" help:"DuckDB's command-line program."`
 	MariaDB  string   `name:"mariadb" env:"MARIADBD" default:"mariadbd" help:"MariaDB's server program."`
 	Flink    string   `env:"FLINK_HOME" help:"The folder that holds Flink's lib folder. Flink also needs java and javac on PATH."`
-	SkipPeer []string `enum:"duckdb,mariadb,flink" help:"Peers to leave out: ${enum}."`
+	Trino    string   `env:"TRINO_HOME" help:"The folder that holds Trino's lib and plugin folders. Trino also needs java on PATH."`
+	SkipPeer []string `enum:"duckdb,mariadb,flink,trino" help:"Peers to leave out: ${enum}."`
 }
 
 type scenario struct {
@@ -64,6 +65,10 @@ var scenarios = []scenario{
 	{"decimal", decimalComparisons},
 	{"run", runOfEvents},
 	{"when", whenCondition},
+	{"recognize", recognizeShapes},
+	{"recognize-live", recognizeLive},
+	{"recognize-scale", recognizeAtScale},
+	{"recognize-memory", recognizeMemory},
 	{"streams", streamPerKind},
 	{"shuffled", shuffledArrival},
 	{"rows", manyRows},

@@ -22,6 +22,11 @@ func (c cost) rate(events int) figure {
 	return figure{float64(events) / c.wall.Seconds(), "events/s", c.cpu}
 }
 
+// cpuRate is for a peer whose threads cannot be limited.
+func (c cost) cpuRate(events int) figure {
+	return figure{float64(events) / c.cpu.Seconds() / 1e6, "M events/CPU s", c.cpu}
+}
+
 func (c cost) elapsed() figure { return figure{c.wall.Seconds() * 1000, "ms", c.cpu} }
 
 // figure is a measurement. The zero figure was not measured.

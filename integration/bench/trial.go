@@ -30,6 +30,7 @@ func (b *bench) findPeers(ctx context.Context) {
 		{"DuckDB", &b.DuckDB, programVersion},
 		{"MariaDB", &b.MariaDB, programVersion},
 		{"Flink", &b.Flink, flinkVersion},
+		{"Trino", &b.Trino, trinoVersion},
 	} {
 		flag := strings.ToLower(peer.name)
 		if slices.Contains(b.SkipPeer, flag) {
