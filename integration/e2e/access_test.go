@@ -64,6 +64,10 @@ func TestEveryStatementChecksPrivileges(t *testing.T) {
 		BACKTEST alerts
 		EVALUATE secret_pattern
 		SELECT * FROM (EVENT secret) m
+		SELECT COUNT(*) FROM secret MATCH_RECOGNIZE (PATTERN (a))
+		SELECT COUNT(*) FROM open MATCH_RECOGNIZE (PATTERN (a) DEFINE a AS v IN (SELECT hidden_column FROM secret))
+		BACKTEST SELECT * FROM (SELECT * FROM secret) MATCH_RECOGNIZE (PATTERN (a))
+		CREATE PATTERN own.new AS SELECT * FROM sequent.alerts MATCH_RECOGNIZE (PATTERN (a))
 		SELECT * FROM backtest('alerts')
 		SELECT * FROM evaluate('secret_pattern')
 		SELECT * FROM timeline('secret_pattern', 1)

@@ -28,7 +28,7 @@ func TestReleasedDataStillOpens(t *testing.T) {
 	}
 	for version := 1; version <= storage.FormatVersion; version++ {
 		server, log := startFrom(t, fmt.Sprint(version, ".zip"))
-		require.Equal(t, readText(t, formatFile(fmt.Sprint(version, ".txt"))), carryOn(t, server.Connect()))
+		require.Equal(t, readText(t, formatFile(fmt.Sprint(version, ".txt"))), carryOn(t, server.Connect(), version))
 		require.Equal(t, "59", server.Connect(servertest.As("analyst", "secret"), servertest.In("shop")).Value("SELECT COUNT(*) FROM orders"))
 		if version == storage.FormatVersion {
 			require.Zero(t, log.count("taken over|widening"), "a layout or a result's type has changed within the format")
@@ -36,9 +36,18 @@ func TestReleasedDataStillOpens(t *testing.T) {
 	}
 }
 
-func carryOn(t *testing.T, c *servertest.Client) string {
+// scriptFor returns before.sql or after.sql, followed by what each format up to a version has added to it.
+func scriptFor(t *testing.T, name string, version int) string {
+	script := readText(t, formatFile(name+".sql"))
+	for added := 2; added <= version; added++ {
+		script += readText(t, formatFile(fmt.Sprint(name, "-", added, ".sql")))
+	}
+	return script
+}
+
+func carryOn(t *testing.T, c *servertest.Client, version int) string {
 	var text strings.Builder
-	for _, result := range runAll(c, readText(t, formatFile("after.sql"))) {
+	for _, result := range runAll(c, scriptFor(t, "after", version)) {
 		if len(result.Rows) > 0 {
 			fmt.Fprintf(&text, "%s\n%s\n\n", strings.Join(result.Columns, " | "), strings.Join(result.Lines(), "\n"))
 		}
@@ -51,12 +60,12 @@ func addCurrentFormat(t *testing.T) {
 	name := formatFile(fmt.Sprint(storage.FormatVersion))
 	require.NoFileExists(t, name+".zip", "a released format's backup never changes")
 	server := servertest.Start(t, func(c *instance.Config) { c.Storage.BlockRows = 16 })
-	runAll(server.Connect(), readText(t, formatFile("before.sql")))
+	runAll(server.Connect(), scriptFor(t, "before", storage.FormatVersion))
 	server.Restart()
 	c := server.Connect()
 	c.Script("INSERT INTO shop.paid VALUES (63, 57, 'u0');\nSHOW PATTERNS FROM shop;")
 	var backup bytes.Buffer
 	require.NoError(t, server.Engine.Store.Backup(&backup))
 	require.NoError(t, os.WriteFile(name+".zip", backup.Bytes(), 0o644))
-	require.NoError(t, os.WriteFile(name+".txt", []byte(carryOn(t, c)), 0o644))
+	require.NoError(t, os.WriteFile(name+".txt", []byte(carryOn(t, c, storage.FormatVersion)), 0o644))
 }

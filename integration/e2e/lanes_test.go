@@ -127,6 +127,7 @@ func longStatements() []string {
 		"EXPLAIN ANALYZE SELECT COUNT(*) FROM e a, e b, e c, e d WHERE a.v + b.v + c.v < d.v",
 		"EXPLAIN ANALYZE " + endless,
 		"BACKTEST " + endless,
+		"SELECT COUNT(*) FROM e MATCH_RECOGNIZE (PATTERN ((a | b)* c) DEFINE c AS JSON_LENGTH(JSON_ARRAYAGG(a.v)) < 0)",
 		"SELECT GET_LOCK('taken', -1)",
 		"SELECT SLEEP(600) + v FROM e",
 	}

@@ -43,11 +43,12 @@ func TestExplodingPatternFailsAlone(t *testing.T) {
 		CREATE STREAM e (t INT, v INT) TIME t SECONDS;
 		CREATE PATTERN subsets AS EVENT SEQ(e+ x[], e y) WHERE y.v = 40 WITHIN 1 DAY STRATEGY skip_till_any_match RETURN x.LEN AS n;
 		CREATE PATTERN hoard AS ` + hoard + `;
+		CREATE PATTERN endless AS SELECT * FROM e MATCH_RECOGNIZE (MEASURES SUM(v) AS total PATTERN (a+));
 		CREATE PATTERN modest AS EVENT e WHERE v % 1000 = 0;`)
 	const events = 30_000
 	insertRows(c, "e", events, func(i int) string { return fmt.Sprint(i, ",", i) })
 
-	for _, pattern := range []string{"subsets", "hoard"} {
+	for _, pattern := range []string{"subsets", "hoard", "endless"} {
 		require.Regexp(t, `^failed \| .*memory budget`, settled(t, c, pattern, "state", "error"))
 	}
 	require.Contains(t, c.Error(hoard).Message, "memory budget")
@@ -69,10 +70,11 @@ func TestOneOffKeysLeaveNoState(t *testing.T) {
 		CREATE STREAM e (t INT, k VARCHAR(16)) TIME t SECONDS KEY k;
 		CREATE PATTERN stacks AS EVENT SEQ(e x, e y) WHERE [k] WITHIN 1 HOUR;
 		CREATE PATTERN attempts AS EVENT SEQ(e{2,} x[]) WHERE [k] WITHIN 1 HOUR STRATEGY skip_till_next_match SUPPRESS FOR 1 HOUR;
+		CREATE PATTERN searches AS SELECT * FROM e MATCH_RECOGNIZE (PARTITION BY k PATTERN (a b+) WITHIN 1 HOUR);
 		CREATE PATTERN keyed AS EVENT e WHEN AT_LEAST_TIMES(TRUE, 2, 1 HOUR) EXPIRE AFTER 1 HOUR;`)
 	const keys = 50_000
 	insertRows(c, "e", keys, func(i int) string { return fmt.Sprintf("%d, 'key%d'", i/100, i) })
-	patterns := []string{"stacks", "attempts", "keyed"}
+	patterns := []string{"stacks", "attempts", "searches", "keyed"}
 	for _, pattern := range patterns {
 		require.Equal(t, fmt.Sprint(keys), settled(t, c, pattern, "open_attempts"), pattern)
 	}

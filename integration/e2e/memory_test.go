@@ -44,6 +44,7 @@ func TestWhatDoesNotFitFailsAndGivesItsMemoryBack(t *testing.T) {
 		"SELECT COUNT(*) FROM (SELECT DISTINCT x FROM " + pairs + ") u",
 		"SELECT MAX(x) OVER () FROM " + pairs,
 		"SELECT JSON_ARRAYAGG(x) FROM " + pairs,
+		"SELECT * FROM " + pairs + " MATCH_RECOGNIZE (MEASURES LAST(x) AS x PATTERN (a+))",
 		"SELECT COUNT(*) FROM e WHERE -v IN (SELECT x FROM " + pairs + ")",
 		"WITH w AS (SELECT x FROM " + pairs + ") SELECT COUNT(*) FROM w a JOIN w b USING (x)",
 		"WITH RECURSIVE r (i) AS (SELECT 1 UNION ALL SELECT v FROM r, e) SELECT COUNT(*) FROM r",

@@ -15,6 +15,7 @@ CREATE STREAM a (id BIGINT PRIMARY KEY, ts DATETIME, k INT, v INT) TIME ts KEY k
 CREATE STREAM b (id BIGINT, ts DATETIME, k INT, v INT) TIME ts KEY k MAX DELAY 4 SECONDS;
 CREATE STREAM c (id BIGINT, k INT, v INT) KEY k;
 CREATE PATTERN base AS EVENT SEQ(a x, !(b y)) WHERE [k] WITHIN 3 SECONDS RETURN x.k, x.id;
+CREATE PATTERN rises AS SELECT k, id FROM b MATCH_RECOGNIZE (PARTITION BY k ALL ROWS PER MATCH PATTERN (x y+) WITHIN 2 SECONDS DEFINE y AS v > PREV(v));
 `
 
 var simulationStreams = []string{"a", "b", "c"}
@@ -29,6 +30,12 @@ var simulationQueries = []string{
 	"EVENT SEQ(a x) WHERE COUNT_DURING(x.v > %d, 5 SECONDS) > 1 RETURN x.k, x.id",
 	"EVENT c WHEN NEVER(v > %d, 3 SECONDS) RETURN k, id",
 	"EVENT b WHEN v > %d DURING LAST 2 SECONDS AND THEN AT_LEAST_ONCE(v < 5, 2 SECONDS) RETURN k, id",
+	"SELECT k, id FROM a MATCH_RECOGNIZE (PARTITION BY k MEASURES LAST(id) AS id PATTERN (x y+) WITHIN 5 SECONDS DEFINE x AS v > %d, y AS v < PREV(v))",
+	"SELECT k, id FROM (SELECT * FROM b WHERE v > %d) MATCH_RECOGNIZE (PARTITION BY k ALL ROWS PER MATCH AFTER MATCH SKIP TO NEXT ROW " +
+		"PATTERN ((x | y)+ z?) WITHIN 3 SECONDS DEFINE x AS SUM(v) < 15, y AS v < FIRST(v))",
+	"SELECT k, id FROM c MATCH_RECOGNIZE (PARTITION BY k MEASURES MATCH_NUMBER() AS id PATTERN (PERMUTE(x, y+)) DEFINE x AS v > %d, y AS v < 6)",
+	"SELECT k, id FROM base MATCH_RECOGNIZE (PARTITION BY k MEASURES MAX(id) AS id PATTERN (x y*) WITHIN 4 SECONDS DEFINE x AS id %% 6 >= %d)",
+	"EVENT SEQ(rises x, a y) WHERE [k] AND y.v > %d WITHIN 5 SECONDS RETURN y.k, x.id",
 }
 
 // script makes random statements. One that takes effect twice is told from one that does once.
@@ -49,7 +56,8 @@ func (s *script) next() []string {
 	case roll < 75:
 		query := fmt.Sprintf(pick(s.Rand, simulationQueries...), s.IntN(6))
 		s.lastID++ // makes each definition's text its own
-		query = strings.Replace(query, " RETURN ", fmt.Sprintf(" RETURN CAST(%d AS SIGNED) AS made, ", s.lastID), 1)
+		made := fmt.Sprintf("CAST(%d AS SIGNED) AS made, ", s.lastID)
+		query = strings.NewReplacer(" RETURN ", " RETURN "+made, "SELECT k", "SELECT "+made+"k").Replace(query)
 		return []string{fmt.Sprintf("CREATE OR REPLACE PATTERN %s %s AS %s", pattern, pick(s.Rand, "", "", "FROM NOW"), query)}
 	case roll < 87:
 		return []string{fmt.Sprintf("ALTER PATTERN %s %s", pattern, pick(s.Rand, "PAUSE", "RESUME", "RESUME", "REBUILD"))}

@@ -130,3 +130,13 @@ func TestWhatEndsASubscription(t *testing.T) {
 	require.NoError(t, server.Close())
 	require.EqualValues(t, 1053, open.end())
 }
+
+func TestSubscribeToARowPattern(t *testing.T) {
+	server, c := serverWithPattern(t)
+	rises := subscribe(t, server.Connect(),
+		"SUBSCRIBE SELECT * FROM e MATCH_RECOGNIZE (MEASURES SUM(v) AS total PATTERN (a b+ c??) DEFINE a AS v > ?, b AS v > PREV(v)) LIMIT ?", 10, 1)
+	c.Exec("INSERT INTO e VALUES (20), (30)")
+	c.Exec("INSERT INTO e VALUES (40), (0)")
+	require.Equal(t, "1:90", rises.next())
+	require.Zero(t, rises.end())
+}

@@ -60,6 +60,20 @@ func TestSinkRecords(t *testing.T) {
 	require.Contains(t, c.Error("DROP PATTERN p").Message, "sink `alerts`")
 }
 
+func TestSinkOfARowPattern(t *testing.T) {
+	t.Parallel()
+	out := newBroker(t).newTopic(1)
+	_, c := startAlerts(t)
+	c.Exec("DROP PATTERN p")
+	c.Exec("CREATE PATTERN p AS SELECT k, role FROM events MATCH_RECOGNIZE (MEASURES CLASSIFIER() AS role ALL ROWS PER MATCH PATTERN (a b))")
+	c.Exec("CREATE SINK alerts FROM p INTO" + out.kafka())
+	for k := range 3 {
+		alert(c, k)
+	}
+	awaitSent(t, c)
+	require.Equal(t, []string{"1 | 0 | a", "2 | 1 | b"}, fieldsOf(t, out.consume(), "match_id", "k", "role"))
+}
+
 func TestSinkOfTheSameNameStartsAfresh(t *testing.T) {
 	t.Parallel()
 	out := newBroker(t).newTopic(3)
