@@ -1,16 +1,17 @@
 package functions
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// AggregateFunc names an aggregate of a run.
+// AggregateFunc names an aggregate of a run, a row pattern or a window.
 type AggregateFunc uint8
 
-// The aggregates. All but AggregateJSONArray skip NULLs.
+// The aggregates. All skip NULLs, but for AggregateJSONArray, AggregateFirst and AggregateLast.
 const (
 	AggregateCount AggregateFunc = iota
 	AggregateCountDistinct
@@ -19,12 +20,16 @@ const (
 	AggregateMin
 	AggregateMax
 	AggregateJSONArray
+	AggregatePercentile
+	AggregateStddev
+	AggregateFirst
+	AggregateLast
 )
 
 // Aggregate is one aggregate over the events of a run.
 type Aggregate struct {
 	Func AggregateFunc
-	// Arg gives the value of one event. For SUM and AVG it is a number. For
+	// Arg gives the value of one event. For SUM and AVG it is a number, and for PERCENTILE and STDDEV a Float. For
 	// JSON_ARRAYAGG it is NULL, or JSON text that later calls leave alone. For
 	// COUNT DISTINCT it is canonical: values that SQL finds equal are identical.
 	Arg Expr
@@ -32,24 +37,57 @@ type Aggregate struct {
 	Result column.Type
 	// Compare orders the values of MIN and MAX. If nil, column.Compare does.
 	Compare func(a, b column.Value) int
+	// Percent is the n of PERCENTILE.
+	Percent float64
+}
+
+// Collects reports whether the aggregate keeps no state, and needs all its values at once, for Of.
+func (a *Aggregate) Collects() bool {
+	return a.Func == AggregateJSONArray || a.Func == AggregatePercentile
+}
+
+// Of returns an aggregate that Collects, of some values in event order.
+func (a *Aggregate) Of(values []column.Value) column.Value {
+	if len(values) == 0 {
+		return column.Value{}
+	}
+	if a.Func == AggregateJSONArray {
+		return JSONArray(values)
+	}
+	numbers := make([]float64, 0, len(values))
+	for _, v := range values {
+		if !v.IsNull() {
+			numbers = append(numbers, v.Float())
+		}
+	}
+	return Percentile(numbers, a.Percent)
 }
 
 // Accumulator is an aggregate's state after some values; the zero Accumulator
 // has seen none. A copy goes on independently of the original, so attempts with
 // a common prefix share the work done on it.
 type Accumulator struct {
+	// For STDDEV the total's sum is the mean, and extreme the sum of the squared distances from it.
 	total    total
 	extreme  column.Value
 	distinct *distinctValues
 }
 
 // Add takes the next value in O(1), and returns about how many bytes that
-// allocated. JSON_ARRAYAGG keeps no state: see JSONArray.
+// allocated. It is not for an aggregate that Collects.
 func (a *Aggregate) Add(acc *Accumulator, v column.Value) (int64, error) {
-	if v.IsNull() {
+	if v.IsNull() && a.Func < AggregateFirst {
 		return 0, nil
 	}
 	switch a.Func {
+	case AggregateFirst, AggregateLast:
+		acc.total.count++
+		if acc.total.count == 1 || a.Func == AggregateLast {
+			acc.extreme = v.Clone()
+			return int64(len(v.Text)), nil
+		}
+	case AggregateStddev:
+		return 0, acc.mergeSpread(1, v.Float(), 0)
 	case AggregateCount:
 		acc.total.count++
 	case AggregateCountDistinct:
@@ -83,8 +121,13 @@ func (a *Aggregate) Value(acc *Accumulator) (column.Value, error) {
 		return acc.total.over(1, a.Result)
 	case AggregateAvg:
 		return acc.total.over(acc.total.count, a.Result)
-	case AggregateMin, AggregateMax:
+	case AggregateMin, AggregateMax, AggregateFirst, AggregateLast:
 		return acc.extreme, nil
+	case AggregateStddev:
+		if acc.total.count == 0 {
+			return column.Value{}, nil
+		}
+		return column.FloatValue(math.Sqrt(acc.extreme.Float() / float64(acc.total.count))), nil
 	default:
 		return column.IntValue(acc.total.count), nil
 	}

@@ -36,6 +36,14 @@ func (t *Temporal) NewWindow(streamStart int64) Window {
 		return &extremeWindow{}
 	case CountDistinctDuring:
 		return &distinctWindow{}
+	case StddevDuring:
+		return &spreadWindow{}
+	case PercentileDuring:
+		return &percentileWindow{}
+	case ValuesDuring:
+		return &valuesWindow{}
+	case Previous:
+		return &previousWindow{}
 	default:
 		return &truthWindow{t.NewTrack(streamStart)}
 	}
@@ -128,10 +136,14 @@ func (t *Temporal) beats(a, b column.Value) bool {
 	if t.Kind == MaxDuring {
 		a, b = b, a
 	}
+	return t.compare(a, b) < 0
+}
+
+func (t *Temporal) compare(a, b column.Value) int {
 	if t.Compare != nil {
-		return t.Compare(a, b) < 0
+		return t.Compare(a, b)
 	}
-	return column.Compare(a, b) < 0
+	return column.Compare(a, b)
 }
 
 func (w *extremeWindow) Size() int64 { return int64(unsafe.Sizeof(*w)) + w.candidates.size() }

@@ -128,6 +128,33 @@ func push(ctx context.Context, feeder *pipeline.Feeder, chunk *pipeline.Chunk) e
 	return nil
 }
 
+// Attempts calls emit with the rows of machine.Attempts whose Start is from From up to To.
+func (b *Backtest) Attempts(ctx context.Context, emit func(*machine.Match) error) (err error) {
+	defer pipeline.Recover(&err)
+	env := b.env(ctx, func(m *machine.Match) error {
+		if m.Start < b.From || m.Start >= b.To {
+			return nil
+		}
+		return emit(m)
+	})
+	defer env.Memory.Close()
+	p, explainer, err := pipeline.Explain(b.query, env, machine.Question{Topic: machine.Attempts})
+	if err != nil {
+		return err
+	}
+	seq, clock, err := b.view(p)
+	if err != nil {
+		return err
+	}
+	end := min(column.Never, b.To+b.query.Lookback)
+	span := pipeline.Span{After: b.startFor(b.From), Through: column.EndOf(end), MaxSeq: seq}
+	if err := b.feed(ctx, p, span, min(clock, end)); err != nil {
+		return err
+	}
+	_, err = explainer.Answer()
+	return err
+}
+
 // ErrNoSuchEvent is wrapped by the error for a _seq that none of the query's streams has.
 var ErrNoSuchEvent = errors.New("no such event")
 

@@ -11,6 +11,9 @@ const (
 	Miss                // EXPLAIN MISS
 	Starts              // EVALUATE; conditions only
 	Bands               // each part's truth over time; conditions only
+	// Attempts is for sequences. It has no answer: in place of matches, the machine emits a row for each attempt, in no order.
+	// Start and Seq are its first event's, and Values has the partition, the last variable filled, the outcome and the deadline.
+	Attempts
 )
 
 // Question is something to find out about a run besides its matches.

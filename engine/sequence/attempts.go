@@ -8,18 +8,21 @@ import "slices"
 // An attempt is a list of nodes, held by its newest: its tip.
 //
 // An event is offered only to the lanes whose step it could lengthen or follow. Each
-// attempt there stays, lengthens its run, moves to the next lane, does both, or ends.
+// attempt there stays, lengthens its run, moves to a later lane, does both, or ends.
 // Under contiguity every lane is visited, since an attempt that cannot use the event ends.
 
 // pushOnAttempts is Push for lanes of attempts. It goes from the last step to the
 // first, so that no attempt uses the event twice.
 func (m *matcher) pushOnAttempts() {
 	for i := len(m.steps) - 1; i >= 0; i-- {
-		if m.occupied(i) {
-			m.moveLane(&m.steps[i])
-			if i+1 < len(m.steps) && len(m.steps[i+1].gap) > 0 {
-				m.noteNegations(&m.steps[i+1])
-			}
+		s := &m.steps[i]
+		isOccupied := m.occupied(i)
+		if isOccupied {
+			m.moveLane(s)
+		}
+		// All attempts that could begin the steps within reach have now had the event.
+		for next := i + 1; next <= s.reach && !s.optional && (isOccupied || s.reach > i+1); next++ {
+			m.noteNegations(&m.steps[next])
 		}
 	}
 	first := &m.steps[0]
@@ -47,16 +50,16 @@ func attempt(tip *node) entry { return entry{ordinal: tip.start.ordinal, event: 
 
 // moveLane offers the event being pushed to the attempts at a step.
 func (m *matcher) moveLane(s *step) {
-	var next *step
-	if s != m.last() && m.fits(&m.steps[s.index+1]) {
-		next = &m.steps[s.index+1]
+	next, advances := m.steps[s.index+1:s.reach+1], false
+	for i := range next {
+		advances = m.fits(&next[i]) || advances
 	}
 	lengthens := s.max > 1 && m.fits(s)
 	p := m.now.partition
 	if m.trace != nil {
 		m.trace.offered(s, p.lanes[s.index].all())
 	}
-	if next == nil && !lengthens && m.Strategy < PartitionContiguity {
+	if !advances && !lengthens && m.Strategy < PartitionContiguity {
 		return
 	}
 	attempts, kept := p.lanes[s.index].all(), 0
@@ -74,22 +77,27 @@ func (m *matcher) moveLane(s *step) {
 	}
 	p.lanes[s.index].truncate(kept)
 	m.work.branched = m.merge(p, s.index, m.work.branched)
-	m.work.moved = m.merge(p, s.index+1, m.work.moved)
+	for lane := s.index + 1; lane <= s.reach; lane++ {
+		m.work.moved[lane] = m.merge(p, lane, m.work.moved[lane])
+	}
 	m.now.needsPruning = m.now.needsPruning || len(m.negations) > 0
 }
 
 // move offers the event to one attempt, and returns what takes its place in its lane.
-func (m *matcher) move(tip *node, s, next *step, lengthens bool) *node {
+func (m *matcher) move(tip *node, s *step, next []step, lengthens bool) *node {
 	if !m.proceed() {
 		return tip
 	}
 	var longer *node
 	var advanced, lengthened bool
-	if next != nil && tip.length >= s.min {
-		var moved *node
-		moved, advanced = m.use(tip, next)
+	for i := 0; i < len(next) && tip.length >= s.min; i++ {
+		if !m.fits(&next[i]) {
+			continue
+		}
+		moved, used := m.use(tip, &next[i])
+		advanced = advanced || used
 		if moved != nil {
-			m.work.moved = append(m.work.moved, attempt(moved))
+			m.work.moved[moved.step] = append(m.work.moved[moved.step], attempt(moved))
 		}
 	}
 	if lengthens && tip.length < s.max {
@@ -187,13 +195,23 @@ func (m *matcher) submitFound() {
 	m.work.found = found[:0]
 }
 
-// interruptOthers ends, under strict contiguity, the attempts of a partition that is not the event's.
-func (m *matcher) interruptOthers() {
-	p := m.active
-	if p == nil || p == m.now.partition {
-		return
+func (m *matcher) activate(p *partition) {
+	if !slices.Contains(m.active, p) {
+		m.active = append(m.active, p)
 	}
-	m.active = nil
+}
+
+// interruptOthers ends, under strict contiguity, the attempts of the partitions that the event does not visit.
+func (m *matcher) interruptOthers(visits []visit) {
+	for i := len(m.active) - 1; i >= 0; i-- {
+		if p := m.active[i]; !slices.ContainsFunc(visits, func(v visit) bool { return v.key == p.key }) {
+			m.active = slices.Delete(m.active, i, i+1)
+			m.interrupt(p)
+		}
+	}
+}
+
+func (m *matcher) interrupt(p *partition) {
 	for i := range m.steps {
 		for l := &p.lanes[i]; l.len() > 0; {
 			if m.trace != nil {

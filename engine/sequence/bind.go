@@ -1,9 +1,6 @@
 package sequence
 
-import (
-	"github.com/sequentdb/sequent/functions"
-	"github.com/sequentdb/sequent/storage/column"
-)
+import "github.com/sequentdb/sequent/storage/column"
 
 // This file has the moves of one attempt, which both methods of matching share.
 
@@ -15,7 +12,7 @@ type fit struct {
 
 // fits reports whether the event being pushed could serve a step in some attempt.
 func (m *matcher) fits(s *step) bool {
-	if !s.takes[m.now.event.Input] {
+	if !m.isFor(s.component, s.takes) {
 		return false
 	}
 	f := &m.work.fits[s.index]
@@ -44,6 +41,28 @@ func (m *matcher) bind(tip *node) {
 		b.Event = &n.event.Event
 		b.First = &n.first.Event
 		b.Len = n.length
+		if n.prior != nil {
+			m.leaveOut(n.prior.step, n.step)
+		}
+	}
+}
+
+// leaveOut empties the steps between two.
+func (m *matcher) leaveOut(after, before int) {
+	for i := after + 1; i < before; i++ {
+		m.work.bound[i] = nil
+		b := &m.work.frame.Vars[m.steps[i].component]
+		b.Event, b.First, b.Len = nil, nil, 0
+	}
+}
+
+// bindWhole puts a candidate in the frame, with all its aggregates.
+func (m *matcher) bindWhole(tip *node) {
+	m.bind(tip)
+	for i := range m.steps {
+		for index := range m.steps[i].aggregates {
+			m.bindAggregate(&m.steps[i], index)
+		}
 	}
 }
 
@@ -74,7 +93,10 @@ func (m *matcher) offer(tip *node, s *step, e *column.Event) []*check {
 	b.Event = e
 	b.First = e
 	b.Len = 1
-	return s.enter.checks
+	if tip != nil {
+		m.leaveOut(tip.step, s.index)
+	}
+	return s.entrance(tip).checks
 }
 
 // failing returns the first check that does not hold in the frame.
@@ -87,7 +109,19 @@ func (m *matcher) failing(checks []*check) *check {
 	return nil
 }
 
+func (m *matcher) namesLeftOut(c *check) bool {
+	for _, component := range c.optional {
+		if m.work.frame.Vars[component].Event == nil {
+			return true
+		}
+	}
+	return false
+}
+
 func (m *matcher) holds(c *check) bool {
+	if m.namesLeftOut(c) {
+		return true
+	}
 	for _, ref := range c.aggregates {
 		m.bindAggregate(&m.steps[m.stepOf[ref.Component]], ref.Aggregate)
 	}
@@ -96,6 +130,9 @@ func (m *matcher) holds(c *check) bool {
 
 // holdsThroughout reports whether a check holds for each event of a finished run.
 func (m *matcher) holdsThroughout(c *check) bool {
+	if m.namesLeftOut(c) {
+		return true
+	}
 	tip, b := m.work.bound[c.each], &m.work.frame.Vars[m.steps[c.each].component]
 	holds := true
 	for n := tip; holds && n != tip.prior && (n.length > 1 || !c.skipsFirst); n = n.parent {
@@ -114,8 +151,16 @@ func (m *matcher) holdsThroughout(c *check) bool {
 
 func (m *matcher) bindAggregate(s *step, index int) {
 	a, tip, b := &s.aggregates[index], m.work.bound[s.index], &m.work.frame.Vars[s.component]
-	if a.Func != functions.AggregateJSONArray {
-		value, err := a.Value(&tip.accumulators[index])
+	if tip == nil && a.Collects() {
+		b.Aggregates[index] = column.Value{}
+		return
+	}
+	if !a.Collects() {
+		total := &m.work.nothing
+		if tip != nil {
+			total = &tip.accumulators[index]
+		}
+		value, err := a.Value(total)
 		b.Aggregates[index] = value
 		m.fail(err)
 		return
@@ -127,18 +172,17 @@ func (m *matcher) bindAggregate(s *step, index int) {
 		elements[n.length-1] = a.Arg(&m.work.frame)
 	}
 	b.Event = newest
-	b.Aggregates[index] = functions.JSONArray(elements)
+	b.Aggregates[index] = a.Of(elements)
 	clear(elements)
 	m.work.elements = elements
 }
 
 // negatedOnEntry returns the negation, if any, that removes the attempt in the frame as its tip begins a step.
 func (m *matcher) negatedOnEntry(tip *node) *negation {
-	negations := m.steps[tip.step].enter.negations
-	if len(negations) == 0 || tip.length > 1 {
+	if tip.length > 1 {
 		return nil
 	}
-	return m.negatedBy(negations, tip.parent)
+	return m.negatedBy(m.steps[tip.step].entrance(tip.parent).negations, tip.parent)
 }
 
 // complete reports whether an attempt that has filled its last step is a candidate

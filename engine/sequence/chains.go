@@ -59,8 +59,9 @@ type shape struct {
 func (l *layout) suitsChains() bool {
 	hasRun := slices.ContainsFunc(l.steps, func(s step) bool { return s.run })
 	needsLane := slices.ContainsFunc(l.negations, func(n negation) bool { return !n.eager || len(n.joint) > 0 })
+	hasKeyings := slices.ContainsFunc(l.Inputs, func(in Input) bool { return in.Keyings != nil })
 	switch {
-	case hasRun || needsLane || l.SkipPastLast || l.Suppress > 0 || len(l.steps) > 255:
+	case hasRun || needsLane || hasKeyings || l.hasOptional() || l.SkipPastLast || l.Suppress > 0 || len(l.steps) > 255:
 		return false
 	case len(l.steps) == 1:
 		return true
@@ -85,8 +86,8 @@ func (c *chains) Push(e *column.Event) error {
 		}
 	}
 	c.clock = max(c.clock, e.Time)
-	c.now.event = e
-	if !c.readKey() {
+	c.now.event, c.now.components = e, allComponents
+	if !c.readKey(c.Inputs[e.Input].Key) {
 		return c.failure()
 	}
 	key := newChainKey(c.now.key, c.now.hash)

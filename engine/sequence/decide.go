@@ -51,11 +51,19 @@ func (m *matcher) submit(tip *node) {
 }
 
 func (m *matcher) await(p *partition, tip *node) {
-	c := m.pools.candidates.get()
-	*c = candidate{tip: tip, deadline: column.Beginning, partition: p, next: p.candidates}
+	deadline := column.Beginning
 	for _, n := range m.trailing {
-		c.deadline = max(c.deadline, m.deadline(n, tip))
+		own, known := m.deadline(n, tip)
+		if !known {
+			if m.trace != nil {
+				m.trace.note(tip, obstacle{kind: noDeadline, component: n.component, at: tip.event.Position})
+			}
+			return
+		}
+		deadline = max(deadline, own)
 	}
+	c := m.pools.candidates.get()
+	*c = candidate{tip: tip, deadline: deadline, partition: p, next: p.candidates}
 	if c.next != nil {
 		c.next.previous = c
 	}
@@ -128,8 +136,8 @@ func (m *matcher) compare(a, b *node) int {
 	slices.Reverse(left)
 	slices.Reverse(right)
 	return slices.CompareFunc(left, right, func(a, b *node) int {
-		// The one that has moved on to a later step has the shorter run.
-		return cmp.Or(cmp.Compare(b.step, a.step), cmp.Compare(a.event.ordinal, b.event.ordinal))
+		// The one that has begun another step has the shorter run, and the one that has begun a later step has left one out.
+		return cmp.Or(cmp.Compare(a.length, b.length), cmp.Compare(a.step, b.step), cmp.Compare(a.event.ordinal, b.event.ordinal))
 	})
 }
 
@@ -189,12 +197,7 @@ func (m *matcher) emit(tip *node, time int64) {
 	match.Seq = tip.event.Seq
 	match.AtEnd = len(m.trailing) > 0
 	if len(m.Returns) > 0 {
-		m.bind(tip)
-		for i := range m.steps {
-			for index := range m.steps[i].aggregates {
-				m.bindAggregate(&m.steps[i], index)
-			}
-		}
+		m.bindWhole(tip)
 	}
 	if m.env.WithEvents {
 		match.Events = match.Events[:0]

@@ -6,7 +6,7 @@
 //
 // A [Program] is first laid out (layout.go) as steps, one for each positive component,
 // with every conjunct and negation placed at the first point where all it names is known.
-// Each event then goes to its partition (partition.go), where one of two methods
+// Each event then goes to its partition (partition.go, keys.go), where one of two methods
 // finds the candidates:
 //
 //   - Under skip_till_any_match, the partition keeps a stack of events for each step,
@@ -16,6 +16,8 @@
 //
 // Both check conjuncts (bind.go) and negations (negation.go) in the same way. Candidates
 // that end in a negation wait for their deadline, and SKIP and SUPPRESS come last (decide.go).
+//
+// An attempt can pass over optional steps. It then meets all their gates with that of the step it begins, and the conjuncts that name them hold.
 //
 // Plain sequences within a window, the most common kind, have a machine of their
 // own that keeps the same stacks in a few flat arrays (chains.go).

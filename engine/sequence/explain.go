@@ -26,9 +26,10 @@ type report interface {
 	answer(matches int64) machine.Answer
 }
 
-// Explain returns a machine that also answers a Funnel or Miss question.
+// Explain returns a machine that also answers a Funnel, Miss or Attempts question.
 func (p *Program) Explain(env machine.Env, q machine.Question) (machine.Explainer, error) {
-	if env.Emit == nil {
+	emit := env.Emit
+	if env.Emit == nil || q.Topic == machine.Attempts {
 		env.Emit = func(*machine.Match) error { return nil }
 	}
 	x := &explainer{matcher: newMatcher(p, env), watched: newMatcher(p, env)}
@@ -36,10 +37,13 @@ func (p *Program) Explain(env machine.Env, q machine.Question) (machine.Explaine
 		return nil, x.err
 	}
 	t := &tracer{m: x.watched, stories: map[uint64]*story{}}
-	t.interchangeable = len(x.negations) == 0 && !slices.ContainsFunc(x.checks, func(c check) bool { return !c.own })
+	t.interchangeable = len(x.negations) == 0 && !x.hasOptional() && !slices.ContainsFunc(x.checks, func(c check) bool { return !c.own })
 	switch q.Topic {
 	case machine.Funnel:
 		x.report = newFunnel(x.watched)
+		t.branchLimit = 256
+	case machine.Attempts:
+		x.report = &listing{m: x.watched, emit: emit}
 		t.branchLimit = 256
 	case machine.Miss:
 		if q.Event.Seq == 0 {
@@ -105,7 +109,7 @@ func (x *explainer) Answer() (machine.Answer, error) {
 // Matching would not have asked about every event, so an expression that fails here is only false.
 func (m *matcher) screen(component int) (inPartition bool, failed *check) {
 	defer func() { m.work.frame.Err = nil }()
-	if !m.locate() {
+	if !m.readKey(m.Inputs[m.now.event.Input].keyOf(component)) {
 		return false, nil
 	}
 	if m.Components[component].Negated {
@@ -119,7 +123,7 @@ func (l *layout) awaited(p progress) *step {
 	if s := &l.steps[p.step]; p.events < s.min || s == l.last() {
 		return s
 	}
-	return &l.steps[p.step+1]
+	return &l.steps[l.steps[p.step].reach]
 }
 
 // obstacle returns what the story's attempts were lost to.
@@ -128,4 +132,46 @@ func (s *story) obstacle() obstacle {
 		return s.cause
 	}
 	return s.end
+}
+
+// outcome is what became of a first event's attempts, as a funnel words it.
+type outcome string
+
+const (
+	isMatched        outcome = "matched"
+	stillOpen        outcome = "still open"
+	lostToSkip       outcome = "lost to skip"
+	lostToSuppress   outcome = "lost to suppress"
+	lostToNegation   outcome = "lost to negation"
+	lostToConjunct   outcome = "lost to conjunct"
+	lostToContiguity outcome = "lost to contiguity"
+	lostToWindow     outcome = "lost to window"
+)
+
+func (s *story) outcome() outcome {
+	switch o := s.obstacle(); {
+	case s.matched:
+		return isMatched
+	case s.open:
+		return stillOpen
+	case o.kind == matchSkipped:
+		return lostToSkip
+	case o.kind == matchSuppressed:
+		return lostToSuppress
+	case o.kind == negationFound:
+		return lostToNegation
+	case o.check != nil:
+		return lostToConjunct
+	case o.kind == contiguityBroken:
+		return lostToContiguity
+	}
+	return lostToWindow
+}
+
+// hasFilled reports whether the best attempt has all the events that a step needs.
+func (s *story) hasFilled(at *step) bool {
+	if at.optional && !slices.Contains(s.optional, at.index) {
+		return false
+	}
+	return at.index < s.best.step || at.index == s.best.step && s.best.events == at.min
 }

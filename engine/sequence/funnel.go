@@ -2,6 +2,7 @@ package sequence
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/engine/machine"
@@ -52,8 +53,8 @@ func (f *funnel) add(s *story) {
 		}
 		return
 	}
-	for _, step := range f.m.steps[:s.best.step+1] {
-		if step.index < s.best.step || s.best.events == step.min {
+	for i := range f.m.steps {
+		if step := &f.m.steps[i]; s.hasFilled(step) {
 			f.components[step.component].reached++
 		}
 	}
@@ -61,20 +62,20 @@ func (f *funnel) add(s *story) {
 		f.partial++
 	}
 	awaited := &f.components[f.m.awaited(s.best).component]
-	switch {
-	case s.matched:
+	switch s.outcome() {
+	case isMatched:
 		f.matched++
-	case s.open:
+	case stillOpen:
 		f.open++
-	case o.kind == matchSkipped:
+	case lostToSkip:
 		f.skipped++
-	case o.kind == matchSuppressed:
+	case lostToSuppress:
 		f.suppressed++
-	case o.kind == negationFound:
+	case lostToNegation:
 		f.components[o.component].negation++
-	case o.check != nil:
+	case lostToConjunct:
 		f.lost[o.check.index]++
-	case o.kind == contiguityBroken:
+	case lostToContiguity:
 		awaited.contiguity++
 	default:
 		awaited.window++
@@ -133,6 +134,13 @@ func (f *funnel) addComponent(r *funnelRows, index int) {
 		r.add(!c.own && waits, "lost to conjunct", f.lost[c.index], m.Conjuncts[c.index].Text)
 	}
 	r.add(waits && m.Strategy >= PartitionContiguity, "lost to contiguity", counts.contiguity, m.Strategy.String())
-	r.add(waits && m.Within > 0, "lost to window", counts.window, "WITHIN "+words.Duration(m.Within))
+	var limits []string
+	if m.Within > 0 {
+		limits = append(limits, "WITHIN "+words.Duration(m.Within))
+	}
+	if index == m.last().component && slices.ContainsFunc(m.trailing, func(n *negation) bool { return n.until != nil }) {
+		limits = append(limits, "UNTIL is NULL")
+	}
+	r.add(waits && m.Within > 0 && !component.Optional, "lost to window", counts.window, strings.Join(limits, ", or "))
 	r.add(true, "reached", counts.reached, "")
 }

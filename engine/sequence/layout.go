@@ -44,9 +44,13 @@ type layout struct {
 type step struct {
 	index, component int
 	takes            []bool // by input
-	run              bool
-	min, max         int
-	aggregates       []functions.Aggregate
+	run, optional    bool
+	// from is the nearest earlier step that is not optional, and reach the nearest later one. Attempts come from, and go to, those and all between.
+	from, reach int
+	// entrances has for each number of steps passed over their gates and this step's, as one.
+	entrances  []gate
+	min, max   int
+	aggregates []functions.Aggregate
 	// own reads nothing but the event, so one evaluation serves all attempts.
 	own []*check
 	// enter is checked at the step's first event, and lengthen at each further one.
@@ -74,6 +78,7 @@ type negation struct {
 	before int
 	takes  []bool
 	wait   int64
+	until  functions.Expr
 	// own reads only the negated event, and joint also the attempt's.
 	own, joint []*check
 	// known is the step at whose first event all that joint reads is known, or len(steps).
@@ -99,6 +104,8 @@ type check struct {
 	known int
 	// own tells that it reads one event and nothing else.
 	own bool
+	// optional lists the optional components that it names.
+	optional []int
 }
 
 func newLayout(p *Program) (*layout, error) {
@@ -123,13 +130,41 @@ func newLayout(p *Program) (*layout, error) {
 		if n.before == 0 {
 			n.known = len(l.steps) // its range depends on the last event's time
 		} else {
-			n.eager = l.steps[n.before-1].max == 1 && !l.readsFrom(n.joint, l.steps[n.before].component)
+			isFixed := !l.steps[n.before-1].optional && !l.steps[n.before].optional
+			n.eager = isFixed && l.steps[n.before-1].max == 1 && !l.readsFrom(n.joint, l.steps[n.before].component)
 		}
 		l.steps[n.before].gap = append(l.steps[n.before].gap, n)
 		at := l.gateAt(n.known)
 		at.negations = append(at.negations, n)
 	}
+	l.linkSteps()
 	return l, nil
+}
+
+func (l *layout) linkSteps() {
+	for i := range l.steps {
+		s := &l.steps[i]
+		s.entrances = []gate{s.enter}
+		for s.from = i - 1; s.from > 0 && l.steps[s.from].optional; s.from-- {
+			passed, rest := l.steps[s.from].enter, s.entrances[len(s.entrances)-1]
+			s.entrances = append(s.entrances, gate{slices.Concat(passed.checks, rest.checks), slices.Concat(passed.negations, rest.negations)})
+		}
+		for s.reach = min(i+1, len(l.steps)-1); l.steps[s.reach].optional; {
+			s.reach++
+		}
+	}
+}
+
+// entrance returns the gate of an attempt, or of none, that begins the step.
+func (s *step) entrance(tip *node) *gate {
+	if tip == nil {
+		return &s.enter
+	}
+	return &s.entrances[s.index-tip.step-1]
+}
+
+func (l *layout) hasOptional() bool {
+	return slices.ContainsFunc(l.steps, func(s step) bool { return s.optional })
 }
 
 func (l *layout) addComponents() {
@@ -141,10 +176,10 @@ func (l *layout) addComponents() {
 		next := len(l.steps)
 		l.stepOf = append(l.stepOf, next)
 		if c.Negated {
-			l.negations = append(l.negations, negation{component: i, before: next, known: next, takes: takes, wait: c.For})
+			l.negations = append(l.negations, negation{component: i, before: next, known: next, takes: takes, wait: c.For, until: c.Until})
 			continue
 		}
-		s := step{index: next, component: i, takes: takes, run: c.Run, min: 1, max: 1, aggregates: c.Aggregates}
+		s := step{index: next, component: i, takes: takes, run: c.Run, optional: c.Optional, min: 1, max: 1, aggregates: c.Aggregates}
 		if c.Run {
 			s.min, s.max = c.Min, c.Max
 		}
@@ -159,6 +194,9 @@ func (l *layout) checkShape() error {
 	if len(l.steps) == 0 {
 		return errors.New("a sequence needs at least one component that is not negated")
 	}
+	if l.steps[0].optional || l.last().optional {
+		return errors.New("the first and the last positive component cannot be OPTIONAL")
+	}
 	for _, s := range l.steps {
 		if s.min < 1 || s.max < s.min {
 			return fmt.Errorf("the run %s needs a least length of 1 or more, and no more than its greatest", l.name(s.component))
@@ -169,11 +207,11 @@ func (l *layout) checkShape() error {
 		switch {
 		case l.Components[n.component].Run:
 			return fmt.Errorf("the negated %s cannot be a run", name)
-		case n.wait > 0 && !last:
-			return fmt.Errorf("FOR belongs only on a negation at the end of the sequence, and %s is not there", name)
+		case (n.wait > 0 || n.until != nil) && !last:
+			return fmt.Errorf("FOR or UNTIL belongs only on a negation at the end of the sequence, and %s is not there", name)
 		case n.before == 0 && l.Within == 0:
 			return fmt.Errorf("a sequence that begins with a negation needs WITHIN, to say how far back %s must be absent", name)
-		case last && l.Within == 0 && n.wait == 0:
+		case last && l.Within == 0 && n.wait == 0 && n.until == nil:
 			return fmt.Errorf("a sequence that ends with a negation needs WITHIN or FOR, to say how long %s must be absent", name)
 		}
 	}
@@ -189,6 +227,9 @@ func (l *layout) analyze(index int) (reason string) {
 		component, at := &l.Components[ref.Component], l.stepOf[ref.Component]
 		if (ref.Part == AggregateBefore || ref.Part == AggregateWhole) && !slices.Contains(c.aggregates, ref) {
 			c.aggregates = append(c.aggregates, ref)
+		}
+		if component.Optional {
+			c.optional = append(c.optional, ref.Component)
 		}
 		switch {
 		case component.Negated && c.negated >= 0 && c.negated != ref.Component:

@@ -28,8 +28,8 @@ type matcher struct {
 	expiring   expiryList
 	waiting    deadlineHeap
 	suppressed queue[suppression]
-	// active is the previous event's partition, under strict contiguity.
-	active *partition
+	// active has the previous event's partitions, under strict contiguity.
+	active []*partition
 	stats  machine.Stats
 	pools  pools
 	err    error
@@ -43,6 +43,8 @@ type arrival struct {
 	event *column.Event
 	key   column.Key
 	hash  uint64
+	// components are those that it is in this partition for.
+	components uint64
 	// partition and held are nil until something needs them.
 	partition *partition
 	held      *held
@@ -59,17 +61,22 @@ type scratch struct {
 	fits      []fit
 	keys      column.KeyBuilder
 	keyValues []column.Value
+	visits    []visit
 	// viable has, for each step, the entries that an enumeration chooses from.
 	viable, filtered [][]entry
 	// done ends an enumeration early.
-	done            bool
-	moved, branched []entry
-	found           []*node
-	decided         []*candidate
-	left, right     []*node
-	elements        []column.Value
-	match           machine.Match
-	effort          uint
+	done bool
+	// moved has, for each step, the attempts that have just begun it.
+	moved       [][]entry
+	branched    []entry
+	found       []*node
+	decided     []*candidate
+	left, right []*node
+	elements    []column.Value
+	match       machine.Match
+	// nothing is the state of an aggregate over a step that is left out.
+	nothing functions.Accumulator
+	effort  uint
 }
 
 // New returns a machine with no state. If the program is not valid, the machine fails with that error.
@@ -93,6 +100,7 @@ func newMatcher(p *Program, env machine.Env) *matcher {
 		fits:     make([]fit, len(m.steps)),
 		viable:   make([][]entry, len(m.steps)),
 		filtered: make([][]entry, len(m.steps)),
+		moved:    make([][]entry, len(m.steps)),
 		match:    machine.Match{Values: make([]column.Value, len(p.Returns))},
 	}
 	for i, c := range p.Components {
@@ -105,15 +113,24 @@ func (m *matcher) Push(e *column.Event) error {
 	if err := m.Advance(e.Time); err != nil {
 		return err
 	}
-	m.ordinal++
 	m.now = arrival{event: e}
-	inPartition := m.locate()
+	visits := m.visits(&m.Inputs[e.Input])
 	if m.Strategy == StrictContiguity {
-		m.interruptOthers()
+		m.interruptOthers(visits)
 	}
-	if !inPartition {
-		return m.failure()
+	if len(visits) == 0 {
+		m.ordinal++
 	}
+	for _, v := range visits {
+		m.ordinal++
+		m.now = arrival{event: e, key: v.key, hash: v.key.Hash(), components: v.components}
+		m.now.partition = m.partitions.find(v.key, m.now.hash)
+		m.visit()
+	}
+	return m.failure()
+}
+
+func (m *matcher) visit() {
 	if p := m.now.partition; p != nil && p.candidates != nil {
 		m.negateCandidates(p)
 	}
@@ -123,38 +140,6 @@ func (m *matcher) Push(e *column.Event) error {
 		m.pushOnAttempts()
 	}
 	m.finishPush()
-	return m.failure()
-}
-
-// locate finds the event's partition, and reports false if its key has a NULL.
-func (m *matcher) locate() bool {
-	if !m.readKey() {
-		return false
-	}
-	m.now.partition = m.partitions.find(m.now.key, m.now.hash)
-	return true
-}
-
-func (m *matcher) readKey() bool {
-	w := &m.work
-	w.frame.Vars[0].Event = m.now.event
-	w.keyValues = w.keyValues[:0]
-	parts := m.Inputs[m.now.event.Input].Key
-	for _, part := range parts {
-		v := part(&w.frame)
-		if v.Kind == column.Null {
-			return false
-		}
-		if len(parts) == 1 && !v.Kind.HasText() {
-			m.now.key = column.NumberKey(v.Bits)
-			m.now.hash = m.now.key.Hash()
-			return true
-		}
-		w.keyValues = append(w.keyValues, v)
-	}
-	m.now.key = w.keys.Key(w.keyValues)
-	m.now.hash = m.now.key.Hash()
-	return true
 }
 
 func (m *matcher) finishPush() {
@@ -162,8 +147,8 @@ func (m *matcher) finishPush() {
 		m.releaseEvent(m.now.held)
 	}
 	p := m.now.partition
-	if m.Strategy == StrictContiguity {
-		m.active = p
+	if m.Strategy == StrictContiguity && p != nil {
+		m.activate(p)
 	}
 	switch {
 	case p == nil:

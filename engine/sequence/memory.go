@@ -184,7 +184,7 @@ func (m *matcher) accumulate(n *node, s *step) {
 	}
 	n.size += int64(len(s.aggregates)) * int64(unsafe.Sizeof(functions.Accumulator{}))
 	for i := range s.aggregates {
-		if a := &s.aggregates[i]; a.Func != functions.AggregateJSONArray {
+		if a := &s.aggregates[i]; !a.Collects() {
 			grown, err := a.Add(&n.accumulators[i], a.Arg(&m.work.frame))
 			n.size += grown
 			m.fail(err)

@@ -158,6 +158,8 @@ func (r *miss) obstacleRows(s *story, obstacles ...obstacle) []machine.MissRow {
 				r.need(s), o.at.Seq, r.m.Strategy)))
 		case ownCheckFailed, checkFailed:
 			rows = append(rows, r.row(o.component, "rejected", o.at, r.refusalText(s, o)))
+		case noDeadline:
+			return append(rows, r.row(o.component, "expired", o.at, fmt.Sprintf("It was complete, but the UNTIL of %s is NULL, so it has no deadline.", r.m.name(o.component))))
 		case negationFound:
 			return append(rows, r.row(o.component, "negated", o.at, r.negationText(o)))
 		case matchSuppressed:

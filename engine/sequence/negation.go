@@ -11,7 +11,7 @@ import "github.com/sequentdb/sequent/storage/column"
 
 // mayCount reports whether the event being pushed passes a negation's own checks.
 func (m *matcher) mayCount(n *negation) bool {
-	return n.takes[m.now.event.Input] && m.failingOwn(n.component, n.own) == nil
+	return m.isFor(n.component, n.takes) && m.failingOwn(n.component, n.own) == nil
 }
 
 // counts reports whether an event that may count as a negation does so for the attempt in the frame.
@@ -51,10 +51,11 @@ func (m *matcher) negatedBy(negations []*negation, reached *node) *negation {
 	for _, n := range negations {
 		// A leading negation's lane holds nothing from before the window.
 		entries := m.now.partition.lanes[n.lane].all()
-		if n.before > 0 {
-			entries = entries[firstAfter(entries, m.work.bound[n.before-1].event.ordinal):]
+		after := m.boundFrom(n.before)
+		if after.prior != nil {
+			entries = entries[firstAfter(entries, after.prior.event.ordinal):]
 		}
-		end := m.work.bound[n.before].first.ordinal
+		end := after.first.ordinal
 		for i := 0; i < len(entries) && entries[i].ordinal < end && m.proceed(); i++ {
 			if e := entries[i].event; m.counts(n, &e.Event) {
 				if m.trace != nil {
@@ -67,11 +68,19 @@ func (m *matcher) negatedBy(negations []*negation, reached *node) *negation {
 	return nil
 }
 
+// boundFrom returns the newest node of a step in the frame, or of the next that is not left out.
+func (m *matcher) boundFrom(step int) *node {
+	for m.work.bound[step] == nil {
+		step++
+	}
+	return m.work.bound[step]
+}
+
 // noteNegations deals with the event being pushed as the negations before a step.
 // The step has had the event, and the one before it has not yet gained by it.
 func (m *matcher) noteNegations(s *step) {
 	for _, n := range s.gap {
-		gapIsOpen := n.before == 0 || m.occupied(n.before-1)
+		gapIsOpen := n.before == 0 || m.isAwaited(s)
 		if !gapIsOpen || !m.mayCount(n) {
 			continue
 		}
@@ -87,6 +96,16 @@ func (m *matcher) noteNegations(s *step) {
 		}
 		m.remember(n)
 	}
+}
+
+// isAwaited reports whether the partition has anything that a step could follow.
+func (m *matcher) isAwaited(s *step) bool {
+	for lane := s.from; lane < s.index; lane++ {
+		if m.occupied(lane) {
+			return true
+		}
+	}
+	return false
 }
 
 // remember puts the event being pushed in a negation's lane.
@@ -129,7 +148,7 @@ func (m *matcher) negateCandidates(p *partition) {
 		}
 		for c := p.candidates; c != nil && m.proceed(); {
 			next := c.next
-			if m.now.event.Time <= m.deadline(n, c.tip) && m.countsFor(n, c.tip) {
+			if m.covers(n, c) && m.countsFor(n, c.tip) {
 				m.waiting.remove(c)
 				m.freeCandidate(c)
 			}
@@ -138,10 +157,24 @@ func (m *matcher) negateCandidates(p *partition) {
 	}
 }
 
-// deadline returns the last instant that a trailing negation covers.
-func (m *matcher) deadline(n *negation, tip *node) int64 {
-	if n.wait > 0 {
-		return tip.event.Time + n.wait
+// covers reports whether the event being pushed comes by a trailing negation's deadline.
+func (m *matcher) covers(n *negation, c *candidate) bool {
+	if len(m.trailing) == 1 {
+		return true // or the candidate would have been decided
 	}
-	return tip.start.Time + m.Within
+	deadline, _ := m.deadline(n, c.tip)
+	return m.now.event.Time <= deadline
+}
+
+// deadline returns the last instant that a trailing negation covers, or false if its UNTIL is NULL.
+func (m *matcher) deadline(n *negation, tip *node) (instant int64, known bool) {
+	switch {
+	case n.until != nil:
+		m.bindWhole(tip)
+		until := n.until(&m.work.frame)
+		return max(until.Bits, tip.event.Time), !until.IsNull()
+	case n.wait > 0:
+		return tip.event.Time + n.wait, true
+	}
+	return tip.start.Time + m.Within, true
 }

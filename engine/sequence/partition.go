@@ -2,6 +2,7 @@ package sequence
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/sequentdb/sequent/storage/column"
@@ -80,8 +81,8 @@ func (m *matcher) newPartition(key column.Key, hash uint64) *partition {
 }
 
 func (m *matcher) freePartition(p *partition) {
-	if m.active == p {
-		m.active = nil
+	if at := slices.Index(m.active, p); at >= 0 {
+		m.active = slices.Delete(m.active, at, at+1)
 	}
 	m.stats.Bytes -= p.size()
 	m.partitions.remove(p)
@@ -144,7 +145,7 @@ func (m *matcher) prune(p *partition) {
 		switch {
 		case p.lanes[i].len() == 0:
 		case m.stacked && i > 0:
-			m.discardThrough(p, i, oldest(p.lanes[i-1:i]))
+			m.discardThrough(p, i, oldest(p.lanes[m.steps[i].from:i]))
 		default:
 			m.dropStaleStarts(p, i)
 		}
@@ -158,10 +159,10 @@ func (m *matcher) prune(p *partition) {
 				m.discard(p, n.lane, l.popFront())
 			}
 		case m.stacked:
-			m.discardThrough(p, n.lane, oldest(p.lanes[n.before-1:n.before]))
+			m.discardThrough(p, n.lane, oldest(p.lanes[m.steps[n.before].from:n.before]))
 		default:
 			// The check is made at the first event of step known, or else at every length of the last.
-			m.discardThrough(p, n.lane, oldest(p.lanes[n.before-1:n.known]))
+			m.discardThrough(p, n.lane, oldest(p.lanes[m.steps[n.before].from:n.known]))
 		}
 	}
 	if p.uses == 0 {

@@ -25,7 +25,10 @@ type Program struct {
 	SkipPastLast bool
 	Suppress     int64
 	// Returns gives Match.Values. It reads the positive variables, each run as a whole.
+	// The Binding of a step that is left out has no Event.
 	Returns []functions.Expr
+	// PartitionValues shows the partition, for machine.Attempts. It reads the first event of the first step.
+	PartitionValues []functions.Expr
 }
 
 // Input is a stream or pattern that the query names.
@@ -35,11 +38,19 @@ type Input struct {
 	// same kinds and scales, and identical values exactly where = holds. An event
 	// with a NULL here is in no partition, which also serves [k = 'x'].
 	Key []functions.Expr
+	// Keyings, if set, takes the place of Key, for components that find their partition in different columns.
+	Keyings []Keying
 	// Transient may list places in Event.Values that only Key and the conjuncts
 	// which ReadsOneEvent read. Those values are not kept.
 	Transient []int
 	// Restore, if set, converts each saved event as it is loaded.
 	Restore func(*column.Event) error
+}
+
+// Keying is an Input.Key for some components. There can be at most 64 components then.
+type Keying struct {
+	Key        []functions.Expr
+	Components []int
 }
 
 // kept returns the places that are not transient in events with so many values.
@@ -70,6 +81,10 @@ type Component struct {
 	Negated    bool
 	// For is the FOR of a negation that no positive component follows.
 	For int64
+	// Until, if set, takes the place of For. It gives a Time or NULL, and reads what Returns does.
+	Until functions.Expr
+	// Optional lets a positive component be left out, unless it is the first or the last.
+	Optional bool
 }
 
 // Conjunct is one part of WHERE.
@@ -133,7 +148,7 @@ func (p *Program) Filterable() bool { return p.Strategy <= SkipTillNextMatch }
 // Lookback returns how long before its match_time an event can bear on a match,
 // or column.Never if all history can.
 func (p *Program) Lookback() int64 {
-	if p.SkipPastLast || p.Suppress > 0 {
+	if p.SkipPastLast || p.Suppress > 0 || slices.ContainsFunc(p.Components, func(c Component) bool { return c.Until != nil }) {
 		return column.Never
 	}
 	var wait int64

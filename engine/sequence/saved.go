@@ -190,7 +190,7 @@ func (l *loader) loadNode() {
 	parent, step, h := l.readNode(), l.in.Uint(), l.events[l.in.Uint()]
 	follows := step == 0
 	if parent != nil {
-		follows = step == uint64(parent.step) || step == uint64(parent.step)+1
+		follows = uint64(parent.step) <= step && step <= uint64(l.steps[parent.step].reach)
 	}
 	if l.require(follows && step < uint64(len(l.steps)) && h != nil) {
 		l.offer(parent, &l.steps[step], &h.Event)
@@ -230,7 +230,7 @@ func (l *loader) loadEntry(p *partition, lane int) {
 		l.account(p, lane, 1)
 		l.expiringIn[tip.start.ordinal] = p
 		if l.Strategy == StrictContiguity {
-			l.active = p
+			l.activate(p)
 		}
 	}
 }

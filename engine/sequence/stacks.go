@@ -16,7 +16,7 @@ import "math"
 func (m *matcher) pushOnStacks() {
 	for i := len(m.steps) - 1; i >= 0; i-- {
 		s := &m.steps[i]
-		if (i == 0 || m.occupied(i-1)) && m.fits(s) {
+		if (i == 0 || m.occupied(s.from)) && m.fits(s) {
 			m.stack(s)
 		}
 		if len(s.gap) > 0 {
@@ -53,16 +53,19 @@ func (m *matcher) narrow(p *partition) bool {
 		s, entries := &m.steps[i], p.lanes[i].all()
 		if followers != nil {
 			entries = before(entries, followers[len(followers)-1].ordinal)
-			if s.max > 1 {
+			if s.max > 1 && !s.optional && !m.steps[i+1].optional {
 				entries = m.withoutBlockedEnd(entries, followers, &m.steps[i+1])
 			} else if len(s.withLast) > 0 {
 				entries = m.agreeingWithLast(entries, s)
 			}
 		}
+		m.work.viable[i] = entries
+		if s.optional {
+			continue
+		}
 		if len(entries) < s.min {
 			return false
 		}
-		m.work.viable[i] = entries
 		followers = entries[:len(entries)-s.min+1] // those that leave room for the run's least length
 	}
 	return true
@@ -117,7 +120,7 @@ func (m *matcher) firstNegation(s *step, after uint64) uint64 {
 func (m *matcher) popDeadEnds(n *negation) {
 	p := m.now.partition
 	m.now.needsPruning = true
-	for i := n.before - 1; i >= 0 && m.steps[i].max == 1; i-- {
+	for i := n.before - 1; i >= 0 && m.steps[i].max == 1 && !m.steps[i].optional; i-- {
 		stack, followers := &p.lanes[i], &p.lanes[i+1]
 		for stack.len() > 0 {
 			top := stack.back().ordinal
@@ -160,8 +163,8 @@ func (m *matcher) chooseNext(tip *node, s *step, at int) {
 	entries, from := m.work.viable[s.index], at+1
 	switch {
 	case s != m.last():
-		if tip.length >= s.min {
-			m.chooseFirst(tip, &m.steps[s.index+1])
+		for next := s.index + 1; next <= s.reach && tip.length >= s.min; next++ {
+			m.chooseFirst(tip, &m.steps[next])
 		}
 	case from == len(entries):
 		m.arriveAtLast(tip)

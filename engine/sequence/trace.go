@@ -27,6 +27,10 @@ type story struct {
 	start column.Position
 	// best is how far the best attempt came.
 	best progress
+	// optional lists the optional steps that it has bound.
+	optional []int
+	// partition has the values of Program.PartitionValues.
+	partition []column.Value
 	// path lists the events of the attempt that the story is about, if only one event is followed.
 	path []pathEvent
 	// cause is the weightiest obstacle met at best, and end what finally ended an attempt there.
@@ -65,6 +69,7 @@ const (
 	contiguityBroken
 	ownCheckFailed
 	checkFailed
+	noDeadline
 	negationFound
 	matchSuppressed
 	matchSkipped
@@ -104,10 +109,15 @@ func (t *tracer) open(ordinal uint64, at column.Position) *story {
 // starts reports whether to follow the attempts from the event being pushed.
 func (t *tracer) starts() bool {
 	s := t.open(t.m.ordinal, t.m.now.event.Position)
-	if s != nil {
-		t.m.take().story = s
+	if s == nil {
+		return false
 	}
-	return s != nil
+	t.m.take().story = s
+	t.m.offer(nil, &t.m.steps[0], t.m.now.event)
+	for _, value := range t.m.PartitionValues {
+		s.partition = append(s.partition, value(&t.m.work.frame).Clone())
+	}
+	return true
 }
 
 // close ends the story of an event that nothing refers to any more.
@@ -155,11 +165,20 @@ func (t *tracer) reached(tip *node) {
 	s, now := tip.start.story, t.progressOf(tip)
 	s.branches++
 	if s.best.before(now) {
-		s.best = now
+		t.setBest(s, tip)
 		s.cause = obstacle{}
 		s.end = obstacle{}
 		s.refusals = 0
 		t.setPath(s, tip)
+	}
+}
+
+func (t *tracer) setBest(s *story, tip *node) {
+	s.best, s.optional = t.progressOf(tip), s.optional[:0]
+	for n := tip; n != nil; n = n.prior {
+		if t.m.steps[n.step].optional {
+			s.optional = append(s.optional, n.step)
+		}
 	}
 }
 
@@ -201,9 +220,9 @@ func (t *tracer) offered(at *step, attempts []entry) {
 	if t.only == 0 && t.m.Strategy < PartitionContiguity {
 		return
 	}
-	for i := min(at.index+1, len(t.m.steps)-1); i >= at.index; i-- {
+	for i := at.reach; i >= at.index; i-- {
 		s := &t.m.steps[i]
-		if !s.takes[t.m.now.event.Input] || t.m.fits(s) {
+		if !t.m.isFor(s.component, s.takes) || t.m.fits(s) {
 			continue
 		}
 		for _, a := range attempts {
@@ -218,7 +237,9 @@ func (t *tracer) offered(at *step, attempts []entry) {
 func (t *tracer) refused(tip *node, s *step, c *check) {
 	o := obstacle{kind: checkFailed, component: s.component, check: c, at: t.m.now.event.Position}
 	// A run that is long enough does not need the event, unless passing over it ends the attempt.
-	spare := tip != nil && tip.step == s.index && tip.length >= s.min
+	// Nor does an attempt need one that would begin an optional step.
+	lengthens := tip != nil && tip.step == s.index
+	spare := lengthens && tip.length >= s.min || !lengthens && s.optional
 	if spare && t.m.Strategy < PartitionContiguity {
 		return
 	}
@@ -273,7 +294,7 @@ func (t *tracer) kept(p *partition, tip *node, time int64) {
 		t.setPath(s, tip)
 		s.matched = true
 		s.matchTime = time
-		s.best = t.progressOf(tip)
+		t.setBest(s, tip)
 	}
 	own := t.m.partitions.find(p.key, p.hash)
 	if own == nil && (t.m.Suppress > 0 || len(t.m.trailing) == 0) {

@@ -98,6 +98,11 @@ func (f *funnel) Answer() (machine.Answer, error) {
 	if f.program.Suppress > 0 {
 		add("result", "lost to SUPPRESS", f.outcomes[suppressed], "SUPPRESS FOR "+words.Duration(f.program.Suppress))
 	}
-	add("result", "matches", f.outcomes[matched], "")
+	if f.program.hasEpisodes() {
+		add("result", "episodes", f.given[firstRow], "")
+		add("result", "repeats", f.given[repeatRow], "")
+		add("result", "resolved", f.given[resolvedRow], "")
+	}
+	add("result", "matches", f.outcomes[matched]+f.given[repeatRow]+f.given[resolvedRow], "")
 	return machine.Answer{Funnel: rows}, nil
 }

@@ -29,6 +29,7 @@ type extras struct {
 	// tracks are those of the parts after the first.
 	tracks  []functions.Track
 	windows windows
+	episode episode
 }
 
 // entrySize is about what a key takes in a KeyMap and a queue of timers.

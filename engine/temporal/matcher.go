@@ -29,6 +29,8 @@ type matcher struct {
 	keys   column.KeyMap[*key]
 	timers timers
 	bytes  int64
+	// given counts the rows of each kind, for a funnel.
+	given [resolvedRow + 1]int64
 
 	// The rest is scratch memory. The frame reads event.
 	event   column.Event
@@ -77,9 +79,9 @@ func (m *matcher) push(e *column.Event) (*key, error) {
 	}
 	k := m.keyOf(e.Time)
 	m.record(k, e.Time)
-	result, err := m.ask(k, e.Time, false)
-	if err == nil && result == matched {
-		err = m.emit(k, e.Time, false)
+	given, err := m.ask(k, e.Time, false)
+	if err == nil && given != 0 {
+		err = m.give(k, given, e.Time, false)
 	}
 	if err == nil && m.bytes > m.env.Budget {
 		err = m.overBudget()
@@ -109,7 +111,7 @@ func (m *matcher) keyOf(now int64) *key {
 
 func (m *matcher) newKey() *key {
 	k := &key{quietUntil: column.Beginning}
-	if p := m.program; len(m.parts) > 1 || len(p.Calls) > 0 {
+	if p := m.program; len(m.parts) > 1 || len(p.Calls) > 0 || p.hasEpisodes() {
 		k.more = &extras{
 			tracks:  make([]functions.Track, len(m.parts)-1),
 			windows: newWindows(p.Calls, m.streamStart),
@@ -154,11 +156,11 @@ func (m *matcher) record(k *key, now int64) {
 
 // ask asks the condition about a key, and sets the key's timer. Just after an
 // event the answer is that for the end of the instant, if no other event comes.
-func (m *matcher) ask(k *key, now int64, atEnd bool) (outcome, error) {
+func (m *matcher) ask(k *key, now int64, atEnd bool) (rows, error) {
 	m.chain.begin(k)
 	holds := m.chain.holds(m.root, present(now))
 	if m.frame.Err != nil {
-		return isFalse, m.frame.Err
+		return 0, m.frame.Err
 	}
 	result := m.turn(k, holds, now)
 	if m.watcher != nil {
@@ -170,7 +172,7 @@ func (m *matcher) ask(k *key, now int64, atEnd bool) (outcome, error) {
 	if m.program.ExpireAfter > 0 {
 		m.timers.wakeBy(k, k.last.Time+m.program.ExpireAfter+1)
 	}
-	return result, m.poll()
+	return m.follow(k, result, now, atEnd), m.poll()
 }
 
 func (m *matcher) poll() error {
@@ -199,16 +201,17 @@ func (m *matcher) turn(k *key, holds bool, now int64) outcome {
 	}
 }
 
-// emit sends a key's match. The frame holds the key's latest event.
-func (m *matcher) emit(k *key, now int64, atEnd bool) error {
-	m.chain.begin(k)
-	starts := m.chain.starts(m.root, present(now))
+func (m *matcher) emit(k *key, row rows, now int64, atEnd bool) error {
 	match := &m.match
+	match.Start = m.startOf(k, row, now)
 	match.Values = evaluate(match.Values[:0], m.program.Return, &m.frame)
 	if m.frame.Err != nil {
 		return m.frame.Err
 	}
-	match.Start = starts[0].Time
+	if row == resolvedRow {
+		match.Values[0] = column.TextValue(Resolved)
+	}
+	m.given[row]++
 	match.Time = now
 	match.Seq = m.event.Seq
 	match.AtEnd = atEnd
@@ -229,38 +232,42 @@ func (m *matcher) Advance(clock int64) error {
 
 // endInstant asks the keys that are due, and sends their matches in the order of their latest events.
 func (m *matcher) endInstant(now int64) error {
-	var few [8]*key
-	turned := few[:0]
+	type giver struct {
+		*key
+		rows
+	}
+	var few [8]giver
+	givers := few[:0]
 	for m.timers.due() == now {
 		k := m.timers[0].key
 		m.timers.cancel(k)
-		result, err := m.wake(k, now)
+		given, err := m.wake(k, now)
 		if err != nil {
 			return err
 		}
-		if result == matched {
-			turned = append(turned, k)
+		if given != 0 {
+			givers = append(givers, giver{k, given})
 		}
 	}
-	slices.SortFunc(turned, func(a, b *key) int { return cmp.Compare(a.last.Seq, b.last.Seq) })
-	for _, k := range turned {
-		if err := k.recall(&m.event); err != nil {
+	slices.SortFunc(givers, func(a, b giver) int { return cmp.Compare(a.last.Seq, b.last.Seq) })
+	for _, g := range givers {
+		if err := g.recall(&m.event); err != nil {
 			return err
 		}
-		if err := m.emit(k, now, true); err != nil {
+		if err := m.give(g.key, g.rows, now, true); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *matcher) wake(k *key, now int64) (outcome, error) {
+func (m *matcher) wake(k *key, now int64) (rows, error) {
 	if m.expired(k, now) {
 		if err := k.recall(&m.event); err != nil {
-			return isFalse, err
+			return 0, err
 		}
 		m.forget(m.reader.read(&m.frame), k, now)
-		return isFalse, m.frame.Err
+		return 0, m.frame.Err
 	}
 	if len(m.parts) > 1 {
 		m.bytes -= k.size()

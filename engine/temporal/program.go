@@ -14,6 +14,8 @@
 //  3. The same pass has found the first time at which any of those answers changes
 //     without an event. The key's timer is set for then (timers.go).
 //
+// A match can begin an episode, whose repeats and end the same timer wakes the key for (episodes.go).
+//
 // A deriver (deriver.go) only adds events to windows. It is asked at events alone, so it has no timers.
 //
 // # Cost
@@ -54,6 +56,9 @@ type Program struct {
 	Condition *Condition
 	// ExpireAfter and Suppress are in microseconds, and 0 if absent.
 	ExpireAfter, Suppress int64
+	// Repeat is REPEAT EVERY, likewise. WithResolved asks for a row at an episode's end, whose first value is then Resolved.
+	Repeat       int64
+	WithResolved bool
 	// Return reads the key's latest event, with the values of Calls.
 	Return []functions.Expr
 	// Restore, if set, converts each key's saved latest event as it is loaded.
@@ -117,7 +122,7 @@ func (c *Condition) cost() (lookups, starts int) {
 // satisfies one of its predicates, and reads no other event. Any other event
 // then matters only by having the key asked, between two truths of one instant.
 func (p *Program) OnlyCounts() bool {
-	return len(p.Calls) == 0 && p.ExpireAfter == 0 && p.Condition.onlyCounts()
+	return len(p.Calls) == 0 && p.ExpireAfter == 0 && !p.hasEpisodes() && p.Condition.onlyCounts()
 }
 
 func (c *Condition) onlyCounts() bool {

@@ -13,7 +13,7 @@ import (
 // its latest event. A matcher's key is its id, the moment and bytes of its
 // latest event, its truth, its timer, a track for each part and, if the query
 // has several parts, calls or SUPPRESS, a window for each call and the end of
-// its suppression. A deriver's key is its id, that moment and the windows.
+// its suppression; if it has episodes, those and then its episode. A deriver's key is its id, that moment and the windows.
 const format = 1
 
 func checkFormat(d *column.Decoder) error {
@@ -60,6 +60,9 @@ func (m *matcher) Save(e *column.Encoder) {
 		if k.more != nil || m.program.Suppress > 0 {
 			e.Int(k.quietUntil)
 		}
+		if m.program.hasEpisodes() {
+			k.more.episode.save(e)
+		}
 	}
 }
 
@@ -83,6 +86,9 @@ func (m *matcher) Load(d *column.Decoder) error {
 		}
 		if k.more != nil || m.program.Suppress > 0 {
 			k.quietUntil = d.Int()
+		}
+		if m.program.hasEpisodes() {
+			k.more.episode.load(d)
 		}
 		if err := m.restoreLatest(k); err != nil {
 			return err

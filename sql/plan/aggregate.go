@@ -13,8 +13,8 @@ func (s scope) aggregate(a *syntax.Aggregate) (*field, error) {
 		return nil, a.Errorf("COUNT(*) does not say what to count").
 			Hintf("the length of a run b is b.LEN, and COUNT_DURING(TRUE, 5 MINUTES) counts a key's events")
 	}
-	if !aggregate.RunTakes(a.Func, a.Distinct) {
-		return nil, a.Errorf("over a run, only COUNT takes DISTINCT")
+	if err := aggregate.CheckRun(a, "a run"); err != nil {
+		return nil, err
 	}
 	arg, err := s.resolve(a.Arg)
 	if err != nil {
@@ -28,8 +28,10 @@ func (s scope) aggregate(a *syntax.Aggregate) (*field, error) {
 	if err != nil {
 		return nil, err
 	}
-	function, typ := aggregate.OfRun(a.Func, a.Distinct, node, s.inResult)
-	return over.variable.addAggregate(a.String()+" "+typ.SQL, function, typ, over.index, a.Pos), nil
+	function, typ := aggregate.OfRun(a, node, s.inResult)
+	f := over.variable.addAggregate(a.String()+" "+typ.SQL, function, typ, over.index, a.Pos)
+	f.inside = arg.fields
+	return f, nil
 }
 
 // addAggregate lets equal aggregates, told by their text, share one accumulator.

@@ -6,6 +6,7 @@ import (
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/adapter"
 	"github.com/sequentdb/sequent/sql/internal/aggregate"
+	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
@@ -17,6 +18,8 @@ var temporalKinds = map[string]functions.TemporalKind{
 	syntax.PercentOfTime: functions.PercentOfTime, syntax.CountDuring: functions.CountDuring,
 	syntax.SumDuring: functions.SumDuring, syntax.AvgDuring: functions.AvgDuring, syntax.MinDuring: functions.MinDuring,
 	syntax.MaxDuring: functions.MaxDuring, syntax.CountDistinctDuring: functions.CountDistinctDuring,
+	syntax.StddevDuring: functions.StddevDuring, syntax.PercentileDuring: functions.PercentileDuring,
+	syntax.ValuesDuring: functions.ValuesDuring, syntax.PreviousValue: functions.Previous,
 }
 
 // call resolves a temporal or rolling function that is asked just after an event. Its value
@@ -35,7 +38,7 @@ inputs:
 				continue inputs
 			}
 		}
-		event := scope{s.mysql, []*variable{{name: subject.variable.label(), inputs: []*input{in}}}, s.inResult, true}
+		event := scope{mysql: s.mysql, variables: []*variable{{name: subject.variable.label(), inputs: []*input{in}}}, inResult: s.inResult, inCall: true}
 		derived, err := event.addCall(in, t)
 		if err != nil {
 			return nil, err
@@ -118,7 +121,18 @@ func (s scope) compileCall(t *syntax.Temporal) (call functions.Temporal, typ col
 			call.Value, call.Result = aggregate.RunTerms(node, call.Kind == functions.AvgDuring, s.inResult)
 		}
 		return call, call.Result, err
-	case functions.MinDuring, functions.MaxDuring:
+	case functions.StddevDuring, functions.PercentileDuring:
+		node, err := arg.compile()
+		if err == nil {
+			call.Value, call.Result, call.Percent = node.AsDouble().Eval, doubleType, t.Amount
+		}
+		return call, doubleType, err
+	case functions.ValuesDuring:
+		if call.Value, typ, err = arg.value(); err == nil {
+			call.Compare, call.JSON = sqltype.Comparer(typ), asJSON(typ)
+		}
+		return call, jsonType, err
+	case functions.MinDuring, functions.MaxDuring, functions.Previous:
 		if call.Value, typ, err = arg.value(); err == nil {
 			call.Compare = sqltype.Comparer(typ)
 		}
@@ -141,6 +155,16 @@ func (s scope) compileCall(t *syntax.Temporal) (call functions.Temporal, typ col
 	}
 	call.Holds, err = arg.predicate()
 	return call, typ, err
+}
+
+func asJSON(t column.Type) func(column.Value) column.Value {
+	var given column.Value
+	var frame functions.Frame
+	eval := scalar.ColumnOf(t, func(*functions.Frame) column.Value { return given }).AsJSONValue().Eval
+	return func(v column.Value) column.Value {
+		given = v
+		return eval(&frame)
+	}
 }
 
 // Derived is the value of a temporal or rolling function among an event's values.

@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/engine/temporal"
+	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -18,19 +22,32 @@ type conditionPlanner struct {
 	predicates []syntax.Expr
 }
 
-func (p *planner) planCondition() (*Plan, error) {
-	q := p.query
-	written := q.Components[0].Variables[0]
+// loneVariable adds that of a query with WHEN or WINDOW.
+func (p *planner) loneVariable(clause string) (*variable, error) {
+	written := p.query.Components[0].Variables[0]
 	if len(written.Streams) > 1 {
-		return nil, written.Errorf("WHEN follows a single stream").
+		return nil, written.Errorf("%s follows a single stream", clause).
 			Hintf("make EVENT %s a pattern, and use the pattern's name here", &syntax.Variable{Streams: written.Streams})
 	}
-	event, err := p.addVariable(written)
+	return p.addVariable(written)
+}
+
+// keyOf returns the columns of PARTITION BY, or else the input's KEY.
+func (p *planner) keyOf(in *input) ([]int, error) {
+	if p.query.PartitionBy == nil {
+		return in.key, nil
+	}
+	return keyColumns(p.query.PartitionBy, in.columns[:in.visible], in.object.Name)
+}
+
+func (p *planner) planCondition() (*Plan, error) {
+	q := p.query
+	event, err := p.loneVariable("WHEN")
 	if err != nil {
 		return nil, err
 	}
 	c := &conditionPlanner{planner: p, event: event, program: &temporal.Program{
-		Variable: event.label(), ExpireAfter: micros(q.Expire), Suppress: micros(q.Suppress),
+		Variable: event.label(), ExpireAfter: micros(q.Expire), Suppress: micros(q.Suppress), Repeat: micros(q.Repeat), WithResolved: q.WithResolved,
 	}}
 	if err := c.addFilter(); err != nil {
 		return nil, err
@@ -58,7 +75,11 @@ func (p *planner) planCondition() (*Plan, error) {
 	out.NeedsFirst, out.Counted = out.Filter != nil, c.counted(in)
 	query := &machine.Query{Program: c.program, Inputs: []machine.Input{out}, Columns: p.columns, Lookback: column.Never}
 	query.Layout = c.layout()
-	return &Plan{Query: query, IsCondition: true, Key: p.key, Warnings: c.warnings(), Steps: c.steps(out)}, nil
+	plan := &Plan{Query: query, IsCondition: true, Key: p.key, Warnings: c.warnings(), Steps: c.steps(out)}
+	if c.hasCall(syntax.Never) {
+		plan.AwaitsFirst = in.stream
+	}
+	return plan, nil
 }
 
 // counted returns the tests on constants that an event must pass to be counted by any part, or nil.
@@ -173,12 +194,9 @@ func (c *conditionPlanner) part(call *syntax.Temporal, written syntax.Expr) (*te
 
 func (c *conditionPlanner) addKey() ([]result, error) {
 	in := c.event.inputs[0]
-	columns := in.key
-	if c.query.PartitionBy != nil {
-		var err error
-		if columns, err = keyColumns(c.query.PartitionBy, in.columns[:in.visible], in.object.Name); err != nil {
-			return nil, err
-		}
+	columns, err := c.keyOf(in)
+	if err != nil {
+		return nil, err
 	}
 	c.program.Key = in.historyKey(columns)
 	var results []result
@@ -196,9 +214,17 @@ func (c *conditionPlanner) addResults(key []result) error {
 	if results == nil {
 		results = plainResults(c.event, c.query.Pos, func(string) bool { return false })
 	}
+	if c.query.WithResolved {
+		results = slices.Insert(results, 0, result{Pos: c.query.Pos, names: []string{"match_state"}, isAlias: true, compile: firing})
+	}
 	err := c.compileResults(results, key)
 	c.program.Return = c.returns
 	return err
+}
+
+// firing is match_state, but for the rows where the matcher puts temporal.Resolved in its place.
+func firing() (functions.Expr, column.Type, error) {
+	return func(*functions.Frame) column.Value { return column.TextValue("firing") }, sqltype.MustParse("varchar(8)"), nil
 }
 
 func (c *conditionPlanner) checkLimits() error {

@@ -42,6 +42,12 @@ func (c *conditionPlanner) steps(input machine.Input) []Step {
 	}
 	steps = append(steps, Step{"partition", cmp.Or(strings.Join(columnNames(c.key), ", "), "none: the whole stream is one key")})
 	steps = appendCondition(steps, c.program.Condition, "")
+	if c.query.Repeat != nil {
+		steps = append(steps, Step{"episode", "gives another row every " + c.query.Repeat.String() + " while it lasts"})
+	}
+	if c.query.WithResolved {
+		steps = append(steps, Step{"episode", "gives a resolved row when the condition turns false or the key expires"})
+	}
 	state := "each key keeps its latest event"
 	if longest := c.program.LongestPeriod(); longest > 0 {
 		state += " and the history of " + formatMicros(longest)

@@ -20,6 +20,9 @@ type variable struct {
 	inputs  []*input
 	run     bool
 	negated bool
+	// optional tells that a frame may have no event for it.
+	optional bool
+	written  *syntax.Variable
 
 	aggregates     []functions.Aggregate
 	aggregatesSeen map[string]int
@@ -97,6 +100,8 @@ type field struct {
 	// ofRun reads a run's length or, if index is a range, the aggregate of that number.
 	ofRun     functions.Expr
 	aggregate int
+	// inside are the fields of an aggregate's argument.
+	inside []*field
 }
 
 func (f *field) isRange() bool { return f.index == syntax.All || f.index == syntax.Before }
@@ -121,8 +126,15 @@ var parts = map[syntax.Index]sequence.Part{
 	syntax.Before: sequence.AggregateBefore, syntax.All: sequence.AggregateWhole,
 }
 
-func (f *field) ref() sequence.Ref {
-	return sequence.Ref{Component: f.variable.index, Part: parts[f.index], Aggregate: f.aggregate}
+// refs also has the optional variables that an aggregate names, which make a conjunct hold if they are left out.
+func (f *field) refs() []sequence.Ref {
+	refs := []sequence.Ref{{Component: f.variable.index, Part: parts[f.index], Aggregate: f.aggregate}}
+	for _, inner := range f.inside {
+		if inner.variable != f.variable && inner.variable.optional {
+			refs = append(refs, inner.refs()...)
+		}
+	}
+	return refs
 }
 
 // event returns how to find the field's event in a frame.
@@ -140,7 +152,7 @@ func (f *field) event() func(*functions.Frame) *column.Event {
 
 // bind asks for the field's columns to be read, and returns the node that reads it.
 func (f *field) bind() *scalar.Node {
-	if slot, ok := f.commonSlot(); ok && f.index != syntax.Previous && f.index != syntax.First {
+	if slot, ok := f.commonSlot(); ok && f.index != syntax.Previous && f.index != syntax.First && !f.variable.optional {
 		return scalar.ColumnAt(f.typ, scalar.Slot{Var: f.variable.index, Index: slot})
 	}
 	return scalar.ColumnOf(f.typ, f.reader())
@@ -160,11 +172,24 @@ func (f *field) commonSlot() (slot int, ok bool) {
 	return slot, true
 }
 
-// reader gives NULL for an event that lacks the value.
+// reader gives NULL for an event that lacks the value, and for a step that is left out.
 func (f *field) reader() functions.Expr {
 	if f.ofRun != nil {
 		return f.ofRun
 	}
+	read, v := f.eventReader(), f.variable.index
+	if !f.variable.optional {
+		return read
+	}
+	return func(frame *functions.Frame) column.Value {
+		if frame.Vars[v].Event == nil {
+			return column.Value{}
+		}
+		return read(frame)
+	}
+}
+
+func (f *field) eventReader() functions.Expr {
 	event := f.event()
 	if slot, ok := f.commonSlot(); ok {
 		return func(frame *functions.Frame) column.Value { return event(frame).Values[slot] }

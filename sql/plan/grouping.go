@@ -13,7 +13,7 @@ import (
 // They are no partition and stay conjuncts, so this only spares the matcher pairs that would fail.
 func (s *sequencePlanner) addGrouping() {
 	first := s.positives()[0]
-	if s.readsPartition() || !s.program.Filterable() || first.run {
+	if s.readsPartition() || !s.program.Filterable() || first.run || s.by != nil {
 		return
 	}
 	// Text that is no time has no group among times.
@@ -43,7 +43,9 @@ func (s *sequencePlanner) addGrouping() {
 // demanded of every variable at the moment it is bound, and of every negated one by a positive one.
 func (s *sequencePlanner) follow(start *field, links []link) (names map[*input]string, texts []string) {
 	tied := map[*variable]string{start.variable: start.name}
-	isTied := func(f *field) bool { return !f.variable.negated && strings.EqualFold(tied[f.variable], f.name) }
+	isTied := func(f *field) bool {
+		return !f.variable.negated && !f.variable.optional && strings.EqualFold(tied[f.variable], f.name)
+	}
 	for range s.scope.variables {
 		for _, l := range links {
 			v := l.b.variable

@@ -78,6 +78,9 @@ func (s *sequencePlanner) layout() string {
 func (c *conditionPlanner) layout() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "condition %s, %d parts, suppress %d\n", c.program.Condition.Text, len(c.predicates), c.program.Suppress)
+	if c.program.Repeat > 0 || c.program.WithResolved {
+		fmt.Fprintf(&out, "episodes, repeated every %d\n", c.program.Repeat)
+	}
 	c.inputs[0].layOut(&out)
 	return out.String()
 }

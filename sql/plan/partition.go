@@ -15,8 +15,8 @@ import (
 // partitionColumn is a column in which all events of a match are equal.
 type partitionColumn struct {
 	name string
-	// value reads it from a match.
-	value syntax.Expr
+	// value reads it from a match, and ofFirst from its first event alone.
+	value, ofFirst syntax.Expr
 }
 
 func (s *sequencePlanner) inPartition(name string) bool {
@@ -48,6 +48,7 @@ func (s *sequencePlanner) addPartition(keys []syntax.PartitionKey) error {
 	if names != nil {
 		s.groupings = slices.Insert(s.groupings, 0, "["+strings.Join(names, ", ")+"]")
 	}
+	s.finishBy()
 	s.program.Partition = strings.Join(s.groupings, " AND ")
 	return nil
 }
@@ -106,9 +107,12 @@ func columnOf(v *variable, index syntax.Index, name syntax.Ident) *syntax.Column
 
 // addPartitionColumn shows the column under its declared name, from the first of the variables that has it.
 func (s *sequencePlanner) addPartitionColumn(name string, from []*variable, at syntax.Pos) {
-	if s.inPartition(name) {
-		return
+	if !s.inPartition(name) {
+		s.partition = append(s.partition, partitionColumnOf(name, from, at))
 	}
+}
+
+func partitionColumnOf(name string, from []*variable, at syntax.Pos) partitionColumn {
 	declared := from[0].columnNames()
 	if i := slices.IndexFunc(declared, func(c string) bool { return strings.EqualFold(c, name) }); i >= 0 {
 		name = declared[i]
@@ -121,7 +125,7 @@ func (s *sequencePlanner) addPartitionColumn(name string, from []*variable, at s
 	if len(values) > 1 {
 		value = &syntax.Fragment{Pos: at, Parts: []syntax.Expr{syntax.Token{Kind: syntax.Word, Text: "COALESCE"}, &syntax.Paren{Pos: at, Items: values}}}
 	}
-	s.partition = append(s.partition, partitionColumn{name, value})
+	return partitionColumn{name, value, values[0]}
 }
 
 // keySources returns the column in each input and the functions that make equal values identical,
@@ -178,7 +182,7 @@ func (s *sequencePlanner) spellOut(name syntax.Ident) error {
 				return err
 			}
 		}
-		if anchors = append(anchors, anchor); !partial {
+		if anchors = append(anchors, anchor); !partial && !anchor.optional {
 			break
 		}
 	}
@@ -229,13 +233,13 @@ func (s *sequencePlanner) links() []link {
 	return links
 }
 
-// linksAll reports whether equalities in the column connect all variables.
+// linksAll reports whether equalities in the column connect all variables. They do not pass through one that can be left out.
 func (s *sequencePlanner) linksAll(name string) bool {
 	links := s.links()
 	reached := s.scope.variables[:1:1]
 	for i := 0; i < len(reached); i++ {
 		for _, l := range links {
-			if l.joins(name) && l.a.variable == reached[i] && !slices.Contains(reached, l.b.variable) {
+			if l.joins(name) && l.a.variable == reached[i] && !reached[i].optional && !slices.Contains(reached, l.b.variable) {
 				reached = append(reached, l.b.variable)
 			}
 		}

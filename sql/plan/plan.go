@@ -30,6 +30,8 @@ type Plan struct {
 	Key []catalog.Column
 	// Warnings say what is legal but seldom meant.
 	Warnings []string
+	// AwaitsFirst is the stream of a NEVER, which cannot hold before that stream's first event.
+	AwaitsFirst *catalog.Stream
 	// Steps are the rows of EXPLAIN, the warnings among them.
 	Steps []Step
 
@@ -66,6 +68,29 @@ func (p *Plan) Only(wanted []bool) (*Plan, error) {
 	r := p.request
 	r.wanted, r.allColumns = wanted, p.Columns
 	return r.plan(newMySQL(), innerPlans{})
+}
+
+// ForAttempts plans a sequence again for machine.Attempts, with its partition as the Key. It returns nil for any other query.
+func (p *Plan) ForAttempts() (*Plan, error) {
+	r := p.request
+	if q := r.query; q.When != nil || q.Rows != nil || q.Window != nil {
+		return nil, nil
+	}
+	r.forAttempts = true
+	return r.plan(newMySQL(), innerPlans{})
+}
+
+// Kind says what the query is, for messages.
+func (p *Plan) Kind() string {
+	switch q := p.request.query; {
+	case q.When != nil:
+		return "a query with WHEN"
+	case q.Window != nil:
+		return "a query with WINDOW"
+	case q.Rows != nil:
+		return "a row pattern"
+	}
+	return "a sequence"
 }
 
 // DefinePattern checks CREATE PATTERN. It returns the part of the definition that the statement
@@ -121,6 +146,8 @@ type request struct {
 	widths   map[catalog.ID]int
 	// asInput adds the partition's values after the result, since they are the KEY of its matches.
 	asInput bool
+	// forAttempts has a sequence show its partition in place of its results.
+	forAttempts bool
 	// format1 makes the machines fit to load a checkpoint of that format.
 	format1 bool
 	// wanted, unless nil, says which of allColumns to compute.
@@ -158,6 +185,8 @@ func (r request) plan(m mysql, inner innerPlans) (*Plan, error) {
 		planKind = p.planCondition
 	} else if r.query.Rows != nil {
 		planKind = p.planRows
+	} else if r.query.Window != nil {
+		planKind = p.planWindows
 	}
 	plan, err := planKind()
 	if err != nil {

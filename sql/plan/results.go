@@ -173,8 +173,17 @@ func plainResults(v *variable, at syntax.Pos, skip func(name string) bool) []res
 
 func (s *sequencePlanner) addResults() error {
 	var partition []result
-	for _, c := range s.partition {
-		partition = append(partition, s.exprResult(c.value, s.checkReturned, c.name))
+	for _, c := range slices.Concat(s.byColumns, s.partition) {
+		value := c.value
+		if s.forAttempts {
+			value = c.ofFirst
+		}
+		partition = append(partition, s.exprResult(value, s.checkReturned, c.name))
+	}
+	if s.forAttempts {
+		err := s.compileResults(partition, nil)
+		s.key, s.program.PartitionValues = s.columns, s.returns
+		return err
 	}
 	results := s.returnResults(s.checkReturned)
 	if results == nil {
@@ -188,17 +197,20 @@ func (s *sequencePlanner) addResults() error {
 	return err
 }
 
-func (s *sequencePlanner) checkReturned(f *field) error {
+func (s *sequencePlanner) checkReturned(f *field) error { return s.checkWhole("RETURN", f) }
+
+// checkWhole is for a clause that reads a finished match.
+func (s *sequencePlanner) checkWhole(clause string, f *field) error {
 	switch v := f.variable; {
 	case v.negated:
-		return f.Errorf("RETURN cannot name the negated variable %s, which is bound to no event", v.name)
+		return f.Errorf("%s cannot name the negated variable %s, which is bound to no event", clause, v.name)
 	case !v.run || f.index == syntax.First || f.index == syntax.Last || f.index == syntax.All:
 		return nil
-	case f.index == syntax.NoIndex && s.inPartition(f.name):
+	case f.index == syntax.NoIndex && s.showsInPartition(v)(f.name):
 		return nil // the same in every event
 	default:
 		name := cmp.Or(f.name, "x")
-		return f.Errorf("RETURN must say which events of the run %s it means", v.name).
+		return f.Errorf("%s must say which events of the run %s it means", clause, v.name).
 			Hintf("write %[1]s[1].%[2]s, %[1]s[%[1]s.LEN].%[2]s or an aggregate such as MAX(%[1]s[].%[2]s)", v.name, name)
 	}
 }
@@ -207,7 +219,7 @@ func (s *sequencePlanner) defaultResults(v *variable) []result {
 	at := s.query.Pos
 	switch {
 	case v.name == "":
-		return plainResults(v, at, s.inPartition)
+		return plainResults(v, at, s.showsInPartition(v))
 	case v.run:
 		events := result{Pos: at, names: []string{v.name}, compile: func() (functions.Expr, column.Type, error) {
 			objects := functions.Aggregate{Func: functions.AggregateJSONArray, Arg: jsonObject(v)}
@@ -218,7 +230,7 @@ func (s *sequencePlanner) defaultResults(v *variable) []result {
 	}
 	var results []result
 	for _, name := range v.columnNames() {
-		if !s.inPartition(name) {
+		if !s.showsInPartition(v)(name) {
 			results = append(results, fieldResult(v.column(name, syntax.NoIndex, at), v.name+"_"+name))
 		}
 	}

@@ -16,6 +16,8 @@ type scope struct {
 	inResult bool
 	// inCall is set inside a temporal function, whose one event has been chosen already.
 	inCall bool
+	// window is set in the HAVING and RETURN of a query with WINDOW.
+	window *windowPlanner
 }
 
 // field resolves a node that MySQL's grammar does not know.
@@ -24,8 +26,14 @@ func (s scope) field(e syntax.Expr) (*field, error) {
 	case *syntax.Column:
 		return s.qualified(e)
 	case *syntax.Aggregate:
+		if s.window != nil {
+			return s.window.aggregate(e, s.inResult)
+		}
 		return s.aggregate(e)
 	case *syntax.Temporal:
+		if s.window != nil {
+			return nil, e.Errorf("%s is about one event, so here it needs an aggregate around it", e.Func).Hintf("write, for example, LAST(%s)", e)
+		}
 		return s.call(e)
 	case *syntax.Partition:
 		return nil, e.Errorf("%s must be a conjunct of its own in a sequence's WHERE", e).
@@ -43,7 +51,7 @@ func (s scope) variable(name syntax.Ident) (*variable, error) {
 		}
 		labels = append(labels, v.label())
 	}
-	if s.variables[0].inputs[0].isResult {
+	if s.variables[0].inputs[0].isResult && s.window == nil {
 		return nil, name.Errorf("%s names nothing after MATCH_RECOGNIZE", name.Name).Hintf("a variable's columns can be read only in MEASURES and DEFINE")
 	}
 	err := name.Errorf("unknown variable %s", name.Name)
@@ -71,6 +79,9 @@ func (s scope) qualified(c *syntax.Column) (*field, error) {
 	}
 	if f := v.column(c.Name.Name, index, c.Pos); f != nil {
 		return f, nil
+	}
+	if s.window != nil {
+		return nil, s.window.ungrouped(c.Name)
 	}
 	candidates := v.columnNames()
 	if v.run {
@@ -101,6 +112,9 @@ func (s scope) bare(name syntax.Ident) (*field, error) {
 }
 
 func (s scope) unknownBare(name syntax.Ident) error {
+	if s.window != nil {
+		return s.window.ungrouped(name)
+	}
 	var candidates, owners []string
 	for _, v := range s.variables {
 		if strings.EqualFold(v.name, name.Name) {

@@ -7,6 +7,10 @@ import (
 
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/engine/sequence"
+	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/sql/internal/adapter"
+	"github.com/sequentdb/sequent/sql/internal/scalar"
+	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -27,6 +31,9 @@ type sequencePlanner struct {
 	partition []partitionColumn
 	// groupings are the equalities that the events are grouped by besides, for speed alone.
 	groupings []string
+	// by is set if the components have BY, and byColumns show its values.
+	by        []*keying
+	byColumns []partitionColumn
 }
 
 func (p *planner) planSequence() (*Plan, error) {
@@ -34,7 +41,7 @@ func (p *planner) planSequence() (*Plan, error) {
 	s := &sequencePlanner{planner: p, program: &sequence.Program{
 		Within: micros(q.Within), Strategy: strategies[q.Strategy.Name], SkipPastLast: q.SkipPastLast, Suppress: micros(q.Suppress),
 	}}
-	for _, step := range []func() error{s.addComponents, s.checkShape, s.addConjuncts, s.addResults} {
+	for _, step := range []func() error{s.addComponents, s.checkShape, s.addBy, s.addConjuncts, s.addDeadlines, s.addResults} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -76,9 +83,11 @@ func (s *sequencePlanner) addComponents() error {
 			if err != nil {
 				return err
 			}
-			v.negated = c.Negated
+			v.negated, v.optional = c.Negated, c.Optional
+			alone := *c
+			alone.Variables = []*syntax.Variable{written}
 			component := sequence.Component{
-				Variable: v.name, Text: (&syntax.Component{Negated: c.Negated, Variables: []*syntax.Variable{written}, For: c.For}).String(),
+				Variable: v.name, Text: alone.String(), Optional: c.Optional,
 				Run: v.run, Min: written.Min, Max: written.Max, Negated: c.Negated, For: micros(c.For),
 			}
 			for _, in := range v.inputs {
@@ -94,7 +103,7 @@ func (s *sequencePlanner) addComponents() error {
 }
 
 func (p *planner) addVariable(written *syntax.Variable) (*variable, error) {
-	v := &variable{index: len(p.scope.variables), name: written.Name.Name, run: written.Run}
+	v := &variable{index: len(p.scope.variables), name: written.Name.Name, run: written.Run, written: written}
 	if slices.ContainsFunc(p.scope.variables, func(other *variable) bool { return strings.EqualFold(other.name, v.name) }) {
 		return nil, written.Name.Errorf("the variable %s is declared twice", v.name)
 	}
@@ -125,9 +134,14 @@ func (s *sequencePlanner) checkShape() error {
 		switch {
 		case c.For != nil && index < last:
 			return c.For.Errorf("FOR belongs only on a negation after the last positive component")
+		case c.Until != nil && index < last:
+			return c.Until.Position().Errorf("UNTIL belongs only on a negation after the last positive component")
+		case c.Optional && (index == first || index == last):
+			return c.Errorf("the first and the last positive component cannot be OPTIONAL, since they say where a match begins and ends").
+				Hintf("write the sequence with and without it, or use MATCH_RECOGNIZE")
 		case c.Negated && index < first && q.Within == nil:
 			return c.Errorf("a sequence that begins with a negation needs WITHIN, to say how far back the event must be absent")
-		case c.Negated && index > last && q.Within == nil && c.For == nil:
+		case c.Negated && index > last && q.Within == nil && c.For == nil && c.Until == nil:
 			return c.Errorf("a sequence that ends with a negation needs WITHIN or FOR, to say how long the event must be absent")
 		case c.Variables[0].Run && q.Strategy.Name == "":
 			return c.Errorf("a query with a run must name its strategy, because all combinations of n events are 2^n").
@@ -136,6 +150,49 @@ func (s *sequencePlanner) checkShape() error {
 		index += len(c.Variables)
 	}
 	return nil
+}
+
+func (s *sequencePlanner) addDeadlines() error {
+	index := 0
+	for _, c := range s.query.Components {
+		for range c.Variables {
+			if c.Until != nil {
+				until, err := s.deadline(c.Until)
+				if err != nil {
+					return err
+				}
+				s.program.Components[index].Until = until
+			}
+			index++
+		}
+	}
+	return nil
+}
+
+func (s *sequencePlanner) deadline(until syntax.Expr) (functions.Expr, error) {
+	r, err := s.scope.resolveOutsideAggregate(until)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range r.fields {
+		if err := s.checkWhole("UNTIL", f); err != nil {
+			return nil, err
+		}
+	}
+	node, err := r.compile()
+	switch {
+	case err != nil:
+		return nil, err
+	case node.Class.IsString() || node.Class == sqltype.JSON:
+		node, err = scalar.Compiling(func() *scalar.Node { return node.AsDatetime(adapter.SessionOf(r.ctx)) })
+	case !node.Class.IsTime():
+		err = until.Position().Errorf("UNTIL needs a time, and this is of type %s", node.Type.SQL).
+			Hintf("write, for example, o._time + INTERVAL o.hours HOUR, or FROM_UNIXTIME(o.due)")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return node.Eval, nil
 }
 
 func (s *sequencePlanner) positives() []*variable {
@@ -157,7 +214,7 @@ func (s *sequencePlanner) addConjuncts() error {
 	for _, r := range s.conjuncts {
 		conjunct := sequence.Conjunct{Text: r.String()}
 		for _, f := range r.fields {
-			conjunct.Refs = append(conjunct.Refs, f.ref())
+			conjunct.Refs = append(conjunct.Refs, f.refs()...)
 		}
 		s.setOnArrival(conjunct.ReadsOneEvent())
 		holds, err := r.predicate()

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ func (s *sequencePlanner) warnings() []string {
 	if variables[len(variables)-1].negated {
 		absence = s.absenceWarning()
 	}
-	return present(s.windowWarning(), s.keyWarning(), s.combinationsWarning(), absence)
+	return present(s.windowWarning(), cmp.Or(s.keyWarning(), s.thinningWarning()), s.combinationsWarning(), absence)
 }
 
 func (s *sequencePlanner) windowWarning() string {
@@ -30,7 +31,7 @@ func (s *sequencePlanner) windowWarning() string {
 }
 
 func (s *sequencePlanner) keyWarning() string {
-	if variables := s.scope.variables; len(variables) == 1 && !variables[0].run {
+	if variables := s.scope.variables; len(variables) == 1 && !variables[0].run || s.by != nil {
 		return ""
 	}
 	key := s.inputs[0].keyNames()
@@ -45,6 +46,22 @@ func (s *sequencePlanner) keyWarning() string {
 	}
 	return fmt.Sprintf("The streams share the KEY %[1]s, but the query has no [%[1]s], so one match can mix the events of different keys. "+
 		"Add [%[1]s] to WHERE.", strings.Join(key, ", "))
+}
+
+// thinningWarning is for a SKIP or SUPPRESS that has no partition, in a query that seems to be about keys.
+func (s *sequencePlanner) thinningWarning() string {
+	const acts = "SUPPRESS and SKIP compare a match with the last one of its partition, and this query has none, so they act across all keys. "
+	if s.query.Suppress == nil && !s.query.SkipPastLast || s.partition != nil || s.by != nil {
+		return ""
+	}
+	if links := s.links(); len(links) > 0 {
+		a, b := links[0].a, links[0].b
+		return acts + fmt.Sprintf("To make %s the partition, write %s BY %s and %s BY %s.", links[0].text, a.variable.label(), a.name, b.variable.label(), b.name)
+	}
+	if key := s.inputs[0].keyNames(); len(s.inputs) == 1 && key != nil {
+		return acts + fmt.Sprintf("Add [%s] to WHERE.", strings.Join(key, ", "))
+	}
+	return ""
 }
 
 func (s *sequencePlanner) combinationsWarning() string {
@@ -85,8 +102,21 @@ func (c *conditionPlanner) warnings() []string {
 		return []string{"WHEN has nothing temporal in it, so a key matches only when the condition turns from false to true. " +
 			"For every event that satisfies it, write WHERE; otherwise add a period, such as DURING LAST 5 MINUTES."}
 	}
-	if findCall(when, func(call *syntax.Temporal) bool { return call.Func == syntax.Never }) != nil {
-		return present(c.absenceWarning())
+	var rolling, absence, expiry string
+	if !isTemporal(when) && c.query.Expire == nil && findCall(when, func(call *syntax.Temporal) bool { return call.Period.Value > 0 }) != nil {
+		rolling = "A rolling function is worked out only at a key's events, so WHEN stays true through any silence, and a later burst is no new match. " +
+			"To have a silent key start afresh, add EXPIRE AFTER " + formatMicros(c.program.LongestPeriod()) + "."
 	}
-	return nil
+	if c.hasCall(syntax.Never) {
+		absence = c.absenceWarning()
+	}
+	if c.query.WithResolved && c.query.Expire != nil && (c.hasCall(syntax.Never) || c.hasCall(syntax.Always) || c.hasCall(syntax.AtLeastPercent)) {
+		expiry = "The condition can stay true while a key is silent, and EXPIRE AFTER then ends the episode, so a key that has only fallen silent " +
+			"is reported as resolved. Remove EXPIRE AFTER, or make it far longer than any outage."
+	}
+	return present(rolling, absence, expiry)
+}
+
+func (c *conditionPlanner) hasCall(function string) bool {
+	return findCall(c.query.When, func(call *syntax.Temporal) bool { return call.Func == function }) != nil
 }

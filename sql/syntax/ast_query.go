@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Query is a row pattern if Rows is set, a temporal condition if When is, and else a sequence.
+// Query is a row pattern if Rows is set, a temporal condition if When is, windows if Window is, and else a sequence.
 type Query struct {
 	Pos
 	Text       string // as written
@@ -21,10 +21,32 @@ type Query struct {
 	PartitionBy []Ident
 	When        Expr
 	Expire      *Duration
+	Repeat      *Duration
+	// WithResolved asks for a row when an episode ends.
+	WithResolved bool
+
+	Window *Window
+	Having Expr
 
 	// Rows has all of a row pattern but its Text.
 	Rows *RowQuery
 }
+
+// Window is the clause of that name. Length is a session's gap, and Step is set for HOP.
+type Window struct {
+	Pos
+	Kind   string
+	Length Duration
+	Step   *Duration
+	Zone   *Literal
+}
+
+// The kinds of window.
+const (
+	Tumble  = "TUMBLE"
+	Hop     = "HOP"
+	Session = "SESSION"
+)
 
 // Inputs lists the streams and patterns that the query names.
 func (q *Query) Inputs() (names []Name) {
@@ -53,6 +75,8 @@ type Component struct {
 	Negated   bool
 	Variables []*Variable
 	For       *Duration
+	Until     Expr
+	Optional  bool
 }
 
 // Variable binds an event, or a run of events, of one of its streams.
@@ -62,6 +86,8 @@ type Variable struct {
 	Name     Ident // absent only in a lone component
 	Run      bool
 	Min, Max int // of a run; Max is 0 when there is no bound
+	// By lists the columns that hold its partition.
+	By []Ident
 }
 
 // ReturnItem is one result column.
@@ -132,12 +158,14 @@ type Column struct {
 	Name     Ident
 }
 
-// Aggregate is a call of COUNT, SUM, AVG, MIN, MAX or JSON_ARRAYAGG. Arg is nil in COUNT(*).
+// Aggregate is a call of an aggregate function. Arg is nil in COUNT(*).
 type Aggregate struct {
 	Pos
 	Func     string // in upper case
 	Distinct bool
 	Arg      Expr
+	// Percent is the n of PERCENTILE, and 50 for MEDIAN.
+	Percent float64
 }
 
 // The temporal and rolling functions.
@@ -155,6 +183,10 @@ const (
 	MinDuring           = "MIN_DURING"
 	MaxDuring           = "MAX_DURING"
 	CountDistinctDuring = "COUNT_DISTINCT_DURING"
+	StddevDuring        = "STDDEV_DURING"
+	PercentileDuring    = "PERCENTILE_DURING"
+	ValuesDuring        = "VALUES_DURING"
+	PreviousValue       = "PREVIOUS"
 )
 
 // Temporal is a temporal or rolling function, written as a call or as a phrase.
@@ -162,12 +194,12 @@ type Temporal struct {
 	Pos
 	Func   string
 	Arg    Expr
-	Amount float64  // the n of AT_LEAST_PERCENT and AT_LEAST_TIMES
-	Period Duration // zero for ON_LAST
+	Amount float64  // the n of AT_LEAST_PERCENT, AT_LEAST_TIMES and PERCENTILE_DURING
+	Period Duration // zero for ON_LAST and PREVIOUS
 	Phrase bool
 }
 
-// Rolling reports whether the function gives a number rather than a truth.
+// Rolling reports whether the function gives a value rather than a truth.
 func (t *Temporal) Rolling() bool { return temporalFuncs[t.Func].rolling }
 
 // Partition is the conjunct [k1, k2 = 'x'].
@@ -198,6 +230,10 @@ var temporalFuncs = map[string]temporalFunc{
 	MinDuring:           {period: true, rolling: true},
 	MaxDuring:           {period: true, rolling: true},
 	CountDistinctDuring: {period: true, rolling: true},
+	StddevDuring:        {period: true, rolling: true},
+	PercentileDuring:    {period: true, rolling: true, amount: true},
+	ValuesDuring:        {period: true, rolling: true},
+	PreviousValue:       {rolling: true},
 }
 
 // TemporalFunctions lists the names of the temporal and rolling functions.

@@ -18,8 +18,8 @@ const (
 	inDefine
 )
 
-// runAggregates are the aggregates of a run, and of a row pattern.
-var runAggregates = []string{"COUNT", "SUM", "AVG", "MIN", "MAX", "JSON_ARRAYAGG"}
+// aggregates are those that some kind of query has. Only a window has the last three.
+var aggregates = []string{"COUNT", "SUM", "AVG", "MIN", "MAX", "JSON_ARRAYAGG", "PERCENTILE", "MEDIAN", "STDDEV", "FIRST", "LAST"}
 
 // operatorWords are the keywords after which an operand must come.
 var operatorWords = []string{
@@ -139,9 +139,15 @@ func (p *parser) amountPhrase(t *Temporal) {
 	checkAmount(t, pos)
 }
 
-func checkAmount(t *Temporal, pos Pos) {
-	if t.Func == AtLeastPercent && t.Amount > 100 {
+func checkPercent(percent float64, pos Pos) {
+	if percent > 100 {
 		panic(pos.Errorf("a percentage must be from 0 to 100"))
+	}
+}
+
+func checkAmount(t *Temporal, pos Pos) {
+	if t.Func == AtLeastPercent || t.Func == PercentileDuring {
+		checkPercent(t.Amount, pos)
 	}
 	if t.Func == AtLeastTimes && (t.Amount < 1 || t.Amount > math.MaxInt32 || t.Amount != math.Trunc(t.Amount)) {
 		panic(pos.Errorf("the number of times must be a whole number from 1 to %d", math.MaxInt32))
@@ -196,7 +202,7 @@ func (p *parser) endsFragment(where place, afterOperand bool) bool {
 	case afterOperand && where == inSelect:
 		return endsSelectPart(p.tok) && !p.peek(1).Is("(")
 	case afterOperand:
-		return p.tok.isAny(clauseWords...)
+		return p.tok.isAny(clauseWords...) || p.atUnreservedClause()
 	}
 	// Where an operand is due, only what cannot be a column's name ends the expression.
 	return p.tok.isAny("WHERE", "WHEN", "RETURN", "FROM", "LIMIT") ||
@@ -267,8 +273,11 @@ func (p *parser) part(afterOperand bool) Expr {
 		if _, ok := temporalFuncs[name]; ok {
 			return p.temporalCall(name)
 		}
-		if p.tok.isAny(runAggregates...) {
+		if p.tok.isAny(aggregates...) {
 			return p.aggregate(name)
+		}
+		if strings.HasSuffix(name, "_DURING") {
+			panic(unknownRolling(p.tok))
 		}
 	}
 	return p.next()
@@ -372,8 +381,29 @@ func (p *parser) aggregate(name string) Expr {
 		a.Distinct = p.accept("DISTINCT")
 		a.Arg = p.expr(inParens)
 	}
+	switch name {
+	case "MEDIAN":
+		a.Percent = 50
+	case "PERCENTILE":
+		if !p.accept(",") {
+			panic(p.tok.Errorf("wrong arguments for PERCENTILE").Hintf("write PERCENTILE(value, n), with n from 0 to 100"))
+		}
+		pos := p.tok.Pos
+		a.Percent, _ = p.number("a number from 0 to 100").Float64()
+		checkPercent(a.Percent, pos)
+	}
 	p.closeParen(open)
 	return a
+}
+
+func unknownRolling(name Token) *Error {
+	var known []string
+	for _, function := range TemporalFunctions() {
+		if strings.HasSuffix(function, "_DURING") {
+			known = append(known, function)
+		}
+	}
+	return name.Errorf("unknown function %s", name.Text).Hintf("the rolling functions are %s", strings.Join(known, ", "))
 }
 
 func (p *parser) temporalCall(name string) *Temporal {

@@ -1,6 +1,9 @@
 package syntax
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // clauseWords end a component or an expression, so they need backquotes as a variable.
 var clauseWords = []string{
@@ -31,19 +34,23 @@ func (p *parser) query() *Query {
 		q.Components = []*Component{p.component(false)}
 	}
 	// The first clause of each kind of query, to point at if both kinds turn up.
-	var sequence, temporal Token
+	var sequence, temporal, partition Token
 	for {
 		t := p.tok
 		switch {
 		case p.sharedClause(q):
 		case p.sequenceClause(q):
 			sequence = firstToken(sequence, t)
+		case p.clause("PARTITION BY", q.PartitionBy != nil):
+			partition, q.PartitionBy = t, p.keyColumns()
 		case p.temporalClause(q):
 			temporal = firstToken(temporal, t)
+		case p.windowClause(q):
 		default:
 			q.Text = p.lexer.text[q.Offset:p.prevEnd]
+			p.afterWindow = false
 			checkVariables(q)
-			checkKind(q, isSeq, sequence, temporal)
+			checkKind(q, isSeq, sequence, temporal, partition)
 			return q
 		}
 	}
@@ -67,19 +74,35 @@ func checkVariables(q *Query) {
 	}
 }
 
-func checkKind(q *Query, isSeq bool, sequence, temporal Token) {
-	switch c := q.Components[0]; {
-	case q.When == nil && temporal.Is("PARTITION"):
-		panic(temporal.Errorf("PARTITION BY belongs to a query with WHEN").
-			Hintf("a sequence is partitioned by WHERE [%s]", q.PartitionBy[0]))
-	case q.When == nil && temporal.Kind != End:
+func checkKind(q *Query, isSeq bool, sequence, temporal, partition Token) {
+	c := q.Components[0]
+	isLone := !isSeq && !c.Negated && !c.Optional && !c.Variables[0].Run
+	switch {
+	case q.When == nil && temporal.Is("EXPIRE") && q.Window == nil:
 		panic(temporal.Errorf("EXPIRE AFTER belongs to a query with WHEN").Hintf("a sequence expires by WITHIN"))
-	case q.When == nil:
-	case isSeq || c.Negated || c.Variables[0].Run:
+	case q.When == nil && temporal.Kind != End:
+		panic(temporal.Errorf("this clause belongs to a query with WHEN"))
+	case q.When == nil && q.Window == nil && q.PartitionBy != nil:
+		panic(partition.Errorf("PARTITION BY belongs to a query with WHEN or WINDOW").
+			Hintf("a sequence is partitioned by WHERE [%s]", q.PartitionBy[0]))
+	case q.When == nil && q.Window == nil:
+	case q.When != nil && q.Window != nil:
+		panic(q.Window.Errorf("a query has WHEN or WINDOW, not both").Hintf("pick windows with HAVING, or make them a pattern and ask WHEN of that"))
+	case !isLone && q.When != nil:
 		panic(q.When.Position().Errorf("WHEN follows a single stream, not a sequence").
 			Hintf("use WHERE, where temporal functions work too"))
-	case sequence.Kind != End:
+	case !isLone:
+		panic(q.Window.Errorf("WINDOW follows a single stream, not a sequence").Hintf("make the sequence a pattern, and use its name here"))
+	case c.Variables[0].By != nil:
+		panic(c.Variables[0].By[0].Errorf("BY belongs to a sequence").Hintf("write PARTITION BY"))
+	case sequence.Kind != End && q.When != nil:
 		panic(sequence.Errorf("this clause belongs to a sequence, not to a query with WHEN"))
+	case sequence.Kind != End:
+		panic(sequence.Errorf("this clause belongs to a sequence, not to a query with WINDOW"))
+	case q.Window != nil && q.Suppress != nil:
+		panic(q.Suppress.Errorf("a query with WINDOW has no SUPPRESS").Hintf("make it a pattern, and suppress in a query over that"))
+	case q.Window != nil && q.Return == nil:
+		panic(q.Window.Errorf("a query with WINDOW needs RETURN").Hintf("add one, such as RETURN COUNT(*) AS events"))
 	}
 }
 
@@ -126,16 +149,74 @@ func (p *parser) strategy() Ident {
 
 func (p *parser) temporalClause(q *Query) bool {
 	switch {
-	case p.clause("PARTITION BY", q.PartitionBy != nil):
-		q.PartitionBy = p.columnNames()
 	case p.clause("WHEN", q.When != nil):
 		q.When = p.expr(inClause)
 	case p.clause("EXPIRE AFTER", q.Expire != nil):
 		q.Expire = p.duration()
+	case q.When == nil && !p.atUnreservedClause():
+		return false
+	case p.clause("REPEAT EVERY", q.Repeat != nil):
+		q.Repeat = p.duration()
+	case p.tok.Is("WITH") && !p.at("WITH RESOLVED"):
+		return false // a view's WITH CHECK OPTION
+	case p.clause("WITH RESOLVED", q.WithResolved):
+		q.WithResolved = true
 	default:
 		return false
 	}
 	return true
+}
+
+func (p *parser) keyColumns() []Ident {
+	names := p.columnNames()
+	if p.tok.Kind == Symbol && !p.tok.isAny(")", ";") {
+		panic(names[len(names)-1].Errorf("PARTITION BY takes columns, not expressions").
+			Hintf("give the stream a computed column: ALTER STREAM ... ADD COLUMN name type AS (expression)"))
+	}
+	return names
+}
+
+// atUnreservedClause reports whether a clause begins here whose first word can also be a name.
+func (p *parser) atUnreservedClause() bool {
+	return p.at("REPEAT EVERY") || p.at("WITH RESOLVED") || p.afterWindow && p.tok.Is("HAVING") ||
+		p.tok.Is("WINDOW") && p.peek(1).IsName() && !p.peek(1).isAny(clauseWords...) && !p.peek(1).isAny("WINDOW", "BY")
+}
+
+func (p *parser) windowClause(q *Query) bool {
+	switch {
+	case p.tok.Is("WINDOW") && p.clause("WINDOW", q.Window != nil):
+		q.Window, p.afterWindow = p.window(), true
+	case q.Window != nil && p.clause("HAVING", q.Having != nil):
+		q.Having = p.expr(inClause)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) window() *Window {
+	w := &Window{Pos: p.tok.Pos}
+	for _, kind := range []string{Tumble, Hop, Session} {
+		if w.Kind == "" && p.accept(kind) {
+			w.Kind = kind
+		}
+	}
+	if w.Kind == "" {
+		panic(p.unexpected())
+	}
+	w.Length = *p.duration()
+	if w.Kind == Hop {
+		p.expect("EVERY")
+		w.Step = p.duration()
+	}
+	if p.begin("TIME ZONE") {
+		if p.tok.Kind != String {
+			panic(p.expected("the name of a time zone in quotes, such as 'Europe/Berlin'"))
+		}
+		name := p.next()
+		w.Zone = &Literal{name.Pos, name.Value()}
+	}
+	return w
 }
 
 func (p *parser) returnItem() ReturnItem {
@@ -171,10 +252,19 @@ func (p *parser) component(inSeq bool) *Component {
 	if p.at("SEQ (") {
 		panic(p.tok.Errorf("SEQ cannot stand inside SEQ").Hintf("list its components in the outer one, or make it a pattern and use its name"))
 	}
+	if p.at("OPTIONAL (") {
+		p.expect("OPTIONAL (")
+		if p.tok.Is("!") {
+			panic(p.tok.Errorf("a negated component cannot be OPTIONAL"))
+		}
+		c.Optional, c.Variables = true, []*Variable{p.variable(true)}
+		p.expect(")")
+		return c
+	}
 	if !p.tok.Is("!") {
 		c.Variables = []*Variable{p.variable(inSeq)}
-		if inSeq && p.tok.Is("FOR") {
-			panic(p.tok.Errorf("FOR can follow only a negated component"))
+		if inSeq && p.tok.isAny("FOR", "UNTIL") {
+			panic(p.tok.Errorf("%s can follow only a negated component", strings.ToUpper(p.tok.Text)))
 		}
 		return c
 	}
@@ -190,6 +280,8 @@ func (p *parser) component(inSeq bool) *Component {
 	p.expect(")")
 	if p.accept("FOR") {
 		c.For = p.duration()
+	} else if p.accept("UNTIL") {
+		c.Until = p.expr(inParens)
 	}
 	return c
 }
@@ -206,7 +298,7 @@ func (p *parser) variable(inSeq bool) *Variable {
 	p.quantifier(v)
 	switch isClause := p.tok.isAny(clauseWords...); {
 	case p.tok.IsName() && !isClause:
-		if !inSeq && (p.misspeltClause() || p.peek(1).Is("BY")) {
+		if !inSeq && (p.atUnreservedClause() || p.misspeltClause()) {
 			return v
 		}
 		v.Name = p.ident("a variable")
@@ -222,14 +314,34 @@ func (p *parser) variable(inSeq bool) *Variable {
 		panic(p.tok.Errorf("a run needs a length after the stream's name").
 			Hintf("write %s+ %s[], or {3} or {2,5} in place of +", v.Streams[0], v.Name))
 	}
+	if p.tok.Is("BY") && v.Name.Name != "" {
+		v.By = p.byColumns(inSeq)
+	}
 	return v
+}
+
+// byColumns tells a further column from the next component by the comma or parenthesis after it.
+func (p *parser) byColumns(inSeq bool) []Ident {
+	p.expect("BY")
+	if !inSeq || p.tok.Is("(") {
+		return p.columnNames()
+	}
+	names := []Ident{p.ident("the name of a column")}
+	for p.tok.Is(",") && p.peek(1).IsName() && p.peek(2).isAny(",", ")") {
+		p.next()
+		names = append(names, p.ident("the name of a column"))
+	}
+	return names
 }
 
 // misspeltClause reports whether the word after a lone stream is a clause's keyword gone wrong, and not a variable.
 func (p *parser) misspeltClause() bool {
 	after := p.peek(1)
+	if after.Is("BY") {
+		return p.tok.Kind == Word && len(p.tok.Text) > 3 && Nearest(p.tok.Text, []string{"PARTITION", "GROUP", "ORDER"}) != ""
+	}
 	return p.tok.Kind == Word && Nearest(p.tok.Text, clauseWords) != "" &&
-		!endsStatement(after) && !after.isAny(clauseWords...) && !after.isAny(")", "[")
+		!endsStatement(after) && !after.isAny(clauseWords...) && !after.isAny(")", "[", "WINDOW")
 }
 
 func (p *parser) quantifier(v *Variable) {

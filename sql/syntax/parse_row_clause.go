@@ -179,7 +179,7 @@ func (p *parser) rowCall(after Token) Expr {
 
 func (p *parser) extent() Expr {
 	word := p.next()
-	if !p.peek(1).Is("(") || !p.tok.isAny(FirstRow, LastRow) && !p.tok.isAny(runAggregates...) {
+	if !p.peek(1).Is("(") || !p.tok.isAny(aggregates...) {
 		panic(word.Errorf("%s can stand only before FIRST, LAST or an aggregate", strings.ToUpper(word.Text)).
 			Hintf("write, for example, %s LAST(a.x)", strings.ToUpper(word.Text)))
 	}

@@ -74,6 +74,8 @@ type parser struct {
 	types   []*CreateStream
 	// inRows is set inside MATCH_RECOGNIZE, which has functions of its own.
 	inRows bool
+	// afterWindow is set in a query from its WINDOW on, where HAVING is a clause.
+	afterWindow bool
 }
 
 func newParser(text string, offset int) *parser {

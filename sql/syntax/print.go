@@ -192,24 +192,34 @@ func (q *Query) String() string {
 		return q.Rows.String()
 	}
 	components := commas(q.Components)
-	if len(q.Components) > 1 {
+	if len(q.Components) > 1 || q.Components[0].Until != nil {
 		components = "SEQ(" + components + ")"
 	}
 	return words("EVENT", components, optionalExpr("WHERE", q.Where),
 		when(len(q.PartitionBy) > 0, "PARTITION BY "+commas(q.PartitionBy)), optionalExpr("WHEN", q.When),
-		optional("EXPIRE AFTER", q.Expire), optional("WITHIN", q.Within),
+		optional("WINDOW", q.Window), optionalExpr("HAVING", q.Having), optional("EXPIRE AFTER", q.Expire), optional("WITHIN", q.Within),
 		when(q.Strategy.Name != "", "STRATEGY "+q.Strategy.Name), when(q.SkipPastLast, "AFTER MATCH SKIP PAST LAST EVENT"),
-		optional("SUPPRESS FOR", q.Suppress), when(len(q.Return) > 0, "RETURN "+commas(q.Return)))
+		optional("SUPPRESS FOR", q.Suppress), optional("REPEAT EVERY", q.Repeat), when(q.WithResolved, "WITH RESOLVED"),
+		when(len(q.Return) > 0, "RETURN "+commas(q.Return)))
+}
+
+func (w Window) String() string {
+	return words(w.Kind, w.Length.String(), optional("EVERY", w.Step), optional("TIME ZONE", w.Zone))
 }
 
 func (c *Component) String() string {
-	if !c.Negated {
-		return c.Variables[0].String()
+	switch {
+	case c.Optional:
+		return "OPTIONAL(" + c.Variables[0].String() + ")"
+	case c.Negated:
+		return words("!("+commas(c.Variables)+")", optional("FOR", c.For), optionalExpr("UNTIL", c.Until))
 	}
-	return words("!("+commas(c.Variables)+")", optional("FOR", c.For))
+	return c.Variables[0].String()
 }
 
-func (v *Variable) String() string {
+func (v *Variable) String() string { return words(v.binding(), when(v.By != nil, "BY "+commas(v.By))) }
+
+func (v *Variable) binding() string {
 	streams := commas(v.Streams)
 	if len(v.Streams) > 1 {
 		streams = "ANY(" + streams + ")"

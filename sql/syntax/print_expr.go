@@ -92,6 +92,9 @@ func (a *Aggregate) print(p *printer) {
 	} else {
 		p.expr(a.Arg)
 	}
+	if a.Func == "PERCENTILE" {
+		p.WriteString(", " + strconv.FormatFloat(a.Percent, 'g', -1, 64))
+	}
 	p.WriteByte(')')
 }
 

@@ -47,6 +47,7 @@ type rewriter struct {
 
 type level struct {
 	call      string // the temporal function whose arguments these are
+	name      Token  // what stands before the parenthesis
 	selecting bool   // in a select list
 	itemStart int    // of the selected expression
 	changed   bool   // the selected expression was rewritten
@@ -77,13 +78,15 @@ func (r *rewriter) run() {
 			if (r.lead.Kind == End || r.lead.isAny(subqueryLeads...)) && !r.lexer.rows.inPattern && r.subquery(t) {
 				t = Token{Pos: Pos{Offset: r.lexer.offset - 1}, Kind: Symbol, Text: ")"}
 			} else {
-				r.levels = append(r.levels, level{call: temporalName(r.previous)})
+				r.levels = append(r.levels, level{call: temporalName(r.previous), name: r.previous})
 			}
 		case t.Is(")") && len(r.levels) > 1:
 			r.levels = r.levels[:len(r.levels)-1]
 			r.levels[len(r.levels)-1].changed = r.levels[len(r.levels)-1].changed || top.changed
 		case t.Is(",") && top.call != "":
 			t = r.arguments(t, top)
+		case t.Kind == Word && r.previous.Kind == Number && top.call == "" && t.IsUnit() && strings.HasSuffix(strings.ToUpper(top.name.Text), "_DURING"):
+			panic(unknownRolling(top.name))
 		case creating && t.Is("-") && strings.HasPrefix(r.lexer.text[t.end():], "-"):
 			r.replace(t.end(), t.end(), " ") // in a stored view, "--" always begins a comment
 		case creating && t.isAny("VIEW", "TABLE"):

@@ -50,34 +50,48 @@ func (q *Query) Matches(events []Event, clock int64) []Match {
 		}
 	}
 	absent := q.Components[len(q.Components)-1].Negated
-	decided := slices.DeleteFunc(s.candidates, func(b binding) bool { return s.negated(b) || absent && s.decidedAt(b) >= clock })
+	decided := slices.DeleteFunc(s.candidates, func(b binding) bool { return s.lacksDeadline(b) || s.negated(b) || absent && s.decidedAt(b) >= clock })
 	slices.SortFunc(decided, func(a, b binding) int {
 		byDecision := cmp.Compare(a.last(), b.last())
 		if absent {
 			byDecision = cmp.Compare(s.decidedAt(a), s.decidedAt(b))
 		}
-		return cmp.Or(byDecision, slices.CompareFunc(a, b, slices.Compare))
+		return cmp.Or(byDecision, slices.CompareFunc(a, b, compareSteps))
 	})
 	var matches []Match
 	kept := map[int64]binding{}
 	for _, b := range decided {
 		first := s.events[b.first()]
-		previous := kept[s.partition(first)]
+		previous := kept[s.partitionOf(b)]
 		if previous != nil && (q.Skip && b.first() <= previous.last() || s.decidedAt(b)-s.decidedAt(previous) < q.Suppress) {
 			continue
 		}
-		kept[s.partition(first)] = b
+		kept[s.partitionOf(b)] = b
 		matches = append(matches, Match{Start: first.Time, Time: s.decidedAt(b), FirstID: first.ID, Values: s.values(b)})
 	}
 	return matches
 }
 
-func (s *search) partition(e Event) int64 {
-	if s.Partitioned {
-		return e.K
+// compareSteps sorts a step that is left out after one that is bound.
+func compareSteps(a, b []int) int {
+	if len(a) == 0 || len(b) == 0 {
+		return cmp.Compare(len(b), len(a))
+	}
+	return slices.Compare(a, b)
+}
+
+// partition returns that of an event, for a variable.
+func (s *search) partition(place, variable int) int64 {
+	switch {
+	case s.Components[variable].ByV:
+		return s.events[place].V
+	case s.Partitioned, s.By:
+		return s.events[place].K
 	}
 	return 0
 }
+
+func (s *search) partitionOf(b binding) int64 { return s.partition(b.first(), s.positives[0]) }
 
 // follow takes an attempt, which is at the given one of the positive components, through the later events.
 func (s *search) follow(b binding, at int) {
@@ -95,13 +109,16 @@ func (s *search) follow(b binding, at int) {
 				s.follow(longer, at)
 			}
 		}
-		if !isLast && length >= c.Min {
-			if further, ok := s.use(b, s.positives[at+1], place); ok {
+		for next := at + 1; !isLast && length >= c.Min; next++ {
+			if further, ok := s.use(b, s.positives[next], place); ok {
 				used = true
-				s.follow(further, at+1)
+				s.follow(further, next)
+			}
+			if !s.Components[s.positives[next]].Optional {
+				break
 			}
 		}
-		samePartition := s.partition(s.events[place]) == s.partition(s.events[b.first()])
+		samePartition := s.partition(place, variable) == s.partitionOf(b)
 		switch {
 		case s.Strategy == sequence.SkipTillNextMatch && used,
 			s.Strategy == sequence.PartitionContiguity && samePartition,
@@ -118,7 +135,7 @@ func (s *search) use(b binding, variable, place int) (binding, bool) {
 	}
 	b = b.with(variable, place)
 	e, first := s.events[place], s.events[b.first()]
-	return b, s.partition(e) != Null && s.partition(e) == s.partition(first) &&
+	return b, s.partition(place, variable) != Null && s.partition(place, variable) == s.partitionOf(b) &&
 		(s.Within == 0 || e.Time-first.Time <= s.Within) && s.holdAt(b, variable)
 }
 
@@ -135,7 +152,7 @@ func (s *search) holdAt(b binding, variable int) bool {
 func (s *search) holds(c Conjunct, b binding) bool {
 	from, to := 0, 1
 	for _, t := range []Term{c.Left, c.Right} {
-		if t.W && !hasW(s.events[b[t.Variable][0]].Stream) {
+		if t.Variable >= 0 && len(b[t.Variable]) == 0 || t.W && !hasW(s.events[b[t.Variable][0]].Stream) {
 			return true
 		}
 		if s.perEvent(t) {
@@ -241,13 +258,20 @@ func (s *search) inGap(b binding, variable, place int) bool {
 
 func (s *search) countsAs(b binding, variable, place int) bool {
 	e := s.events[place]
-	return slices.Contains(s.Components[variable].Streams, e.Stream) && s.partition(e) == s.partition(s.events[b.first()]) &&
+	return slices.Contains(s.Components[variable].Streams, e.Stream) && s.partition(place, variable) == s.partitionOf(b) &&
 		!slices.ContainsFunc(s.Conjuncts, func(c Conjunct) bool {
 			return (c.Left.Variable == variable || c.Right.Variable == variable) && !s.holds(c, b.with(variable, place))
 		})
 }
 
+func (s *search) lacksDeadline(b binding) bool {
+	return s.Components[len(s.Components)-1].Until && s.events[b.first()].V == Null
+}
+
 func (s *search) deadline(b binding, variable int) int64 {
+	if first := s.events[b.first()]; s.Components[variable].Until {
+		return max(first.Time+first.V, s.events[b.last()].Time)
+	}
 	if wait := s.Components[variable].For; wait > 0 {
 		return s.events[b.last()].Time + wait
 	}
@@ -270,8 +294,12 @@ func (s *search) values(b binding) string {
 		for _, place := range b[variable] {
 			ids = append(ids, fmt.Sprint(s.events[place].ID))
 		}
-		if s.Components[variable].Min == 0 {
-			cells = append(cells, ids[0])
+		switch isRun := s.Components[variable].Min > 0; {
+		case ids == nil && isRun:
+			cells = append(cells, "NULL", "NULL")
+			continue
+		case !isRun:
+			cells = append(cells, cmp.Or(strings.Join(ids, ""), "NULL"))
 			continue
 		}
 		sum := s.term(Term{Variable: variable, Part: sequence.AggregateWhole, Func: functions.AggregateSum}, b, 0)

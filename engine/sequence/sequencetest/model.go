@@ -36,6 +36,8 @@ type Query struct {
 	Within, Suppress int64
 	Strategy         sequence.Strategy
 	Skip             bool
+	// By, which excludes Partitioned, has each component take its partition from k, or from v if it has ByV.
+	By bool
 }
 
 // Component is one variable. A Min of 0 is a single event, and a Max of 0 no bound.
@@ -44,6 +46,8 @@ type Component struct {
 	Min, Max int
 	Negated  bool
 	For      int64
+	// Until makes the deadline v seconds after the first event, by that event's v.
+	Until, Optional, ByV bool
 }
 
 // Conjunct is Left Op Right + Offset.
@@ -93,7 +97,7 @@ func RandomQuery(r *rand.Rand) *Query {
 	if r.IntN(5) == 0 {
 		q.Suppress = 1 + r.Int64N(6)
 	}
-	for range pick(r, 1, 2, 2, 2, 3, 3, 4) {
+	for range pick(r, 1, 2, 2, 2, 3, 3, 3, 4, 4) {
 		q.addNegations(r)
 		c := randomComponent(r)
 		if r.IntN(3) == 0 {
@@ -106,7 +110,10 @@ func RandomQuery(r *rand.Rand) *Query {
 	last := &q.Components[len(q.Components)-1]
 	if last.Negated && r.IntN(2) == 0 {
 		last.For = 1 + r.Int64N(5)
+	} else if last.Negated {
+		last.Until = r.IntN(2) == 0
 	}
+	q.vary(r)
 	if q.needsWindow() || r.IntN(5) > 0 {
 		q.Within = 1 + r.Int64N(7)
 	}
@@ -114,6 +121,18 @@ func RandomQuery(r *rand.Rand) *Query {
 		q.Conjuncts = append(q.Conjuncts, q.randomConjunct(r))
 	}
 	return q
+}
+
+// vary makes some steps optional, and has some queries use BY.
+func (q *Query) vary(r *rand.Rand) {
+	positives := q.positives()
+	for i := 1; i < len(positives)-1; i++ {
+		q.Components[positives[i]].Optional = r.IntN(3) == 0
+	}
+	q.By = !q.Partitioned && q.Strategy != sequence.PartitionContiguity && r.IntN(3) == 0
+	for i := range q.Components {
+		q.Components[i].ByV = q.By && r.IntN(3) == 0
+	}
 }
 
 func randomComponent(r *rand.Rand) Component {
@@ -132,7 +151,7 @@ func (q *Query) needsWindow() bool {
 	positives := q.positives()
 	trailing := q.Components[positives[len(positives)-1]+1:]
 	return positives[0] > 0 ||
-		slices.ContainsFunc(trailing, func(c Component) bool { return c.For == 0 }) ||
+		slices.ContainsFunc(trailing, func(c Component) bool { return c.For == 0 && !c.Until }) ||
 		q.Strategy == sequence.SkipTillAnyMatch && q.hasRun()
 }
 

@@ -55,12 +55,15 @@ func (q *Query) Program() *sequence.Program {
 		key, p.Partition = []functions.Expr{read(0, columnK)}, "[k]"
 	}
 	for _, name := range Streams {
-		p.Inputs = append(p.Inputs, sequence.Input{Name: name, Key: key, Transient: []int{columnK}})
+		p.Inputs = append(p.Inputs, sequence.Input{Name: name, Key: key, Keyings: q.keyings(), Transient: []int{columnK}})
 	}
 	for i, c := range q.Components {
 		component := sequence.Component{
 			Variable: variableName(i), Text: q.componentText(i), Inputs: c.Streams,
-			Run: c.Min > 0, Min: c.Min, Max: c.Max, Negated: c.Negated, For: c.For * Second,
+			Run: c.Min > 0, Min: c.Min, Max: c.Max, Negated: c.Negated, For: c.For * Second, Optional: c.Optional,
+		}
+		if c.Until {
+			component.Until = untilOf(q.positives()[0])
 		}
 		if component.Run {
 			component.Aggregates = aggregatesOf(i)
@@ -76,8 +79,38 @@ func (q *Query) Program() *sequence.Program {
 	return p
 }
 
+func (q *Query) keyings() []sequence.Keying {
+	if !q.By {
+		return nil
+	}
+	byK, byV := sequence.Keying{Key: []functions.Expr{read(0, columnK)}}, sequence.Keying{Key: []functions.Expr{read(0, columnV)}}
+	for i, c := range q.Components {
+		if c.ByV {
+			byV.Components = append(byV.Components, i)
+		} else {
+			byK.Components = append(byK.Components, i)
+		}
+	}
+	return []sequence.Keying{byK, byV}
+}
+
+func untilOf(variable int) functions.Expr {
+	return func(f *functions.Frame) column.Value {
+		first := f.Vars[variable].First
+		if v := first.Values[columnV]; !v.IsNull() {
+			return column.TimeValue(first.Time + v.Bits*Second)
+		}
+		return column.Value{}
+	}
+}
+
 func read(variable, place int) functions.Expr {
-	return func(f *functions.Frame) column.Value { return f.Vars[variable].Event.Values[place] }
+	return func(f *functions.Frame) column.Value {
+		if f.Vars[variable].Event == nil {
+			return column.Value{}
+		}
+		return f.Vars[variable].Event.Values[place]
+	}
 }
 
 func readAggregate(variable int, which functions.AggregateFunc) functions.Expr {

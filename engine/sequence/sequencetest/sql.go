@@ -63,16 +63,34 @@ func (q *Query) SQL() string {
 func variableName(variable int) string { return string(rune('a' + variable)) }
 
 func (q *Query) componentText(variable int) string {
+	c, text := q.Components[variable], q.variableText(variable)
+	switch {
+	case c.ByV:
+		text += " BY v"
+	case q.By:
+		text += " BY k"
+	}
+	switch {
+	case c.For > 0:
+		return fmt.Sprintf("!(%s) FOR %d SECONDS", text, c.For)
+	case c.Until:
+		first := strings.TrimSuffix(q.termText(Term{Variable: q.positives()[0], Part: sequence.First}), ".v")
+		return fmt.Sprintf("!(%s) UNTIL %s._time + INTERVAL %[2]s.v SECOND", text, first)
+	case c.Negated:
+		return "!(" + text + ")"
+	case c.Optional:
+		return "OPTIONAL(" + text + ")"
+	}
+	return text
+}
+
+func (q *Query) variableText(variable int) string {
 	c, name := q.Components[variable], variableName(variable)
 	streams := Streams[c.Streams[0]]
 	if len(c.Streams) > 1 {
 		streams = fmt.Sprintf("ANY(%s, %s)", streams, Streams[c.Streams[1]])
 	}
 	switch {
-	case c.For > 0:
-		return fmt.Sprintf("!(%s %s) FOR %d SECONDS", streams, name, c.For)
-	case c.Negated:
-		return fmt.Sprintf("!(%s %s)", streams, name)
 	case c.Min == 0:
 		return streams + " " + name
 	case c.Min == 1 && c.Max == 0:

@@ -75,6 +75,7 @@ var builders = map[string]func(*Call) *Function{
 	"count": count, "sum": sum, "avg": average, "min": extreme, "max": extreme, "first": first, "last": last,
 	"std": spread, "stddev": spread, "stddev_pop": spread, "stddev_samp": spread,
 	"variance": spread, "var_pop": spread, "var_samp": spread,
+	"percentile": percentile, "median": percentile,
 	"bit_and": bitwise, "bit_or": bitwise, "bit_xor": bitwise,
 	"group_concat": concatenation, "json_arrayagg": jsonArray, "json_objectagg": jsonObject,
 }
@@ -91,7 +92,7 @@ func (c *Call) Build() *Function {
 	c.held = c.Memory.Claim()
 	f := builders[c.Name](c)
 	if c.Distinct && c.Name != "min" && c.Name != "max" {
-		f.Totals = newDistinct(c, f.Totals, f.Inputs[:len(c.Args)])
+		f.Totals = newDistinct(c, f.Totals, f.Inputs[:min(len(c.Args), len(f.Inputs))])
 	}
 	f.call = c
 	return f
@@ -101,7 +102,7 @@ const codeSyntax = 1064
 
 func (c *Call) takes(arguments int) bool {
 	switch {
-	case c.Name == "json_objectagg":
+	case c.Name == "json_objectagg", c.Name == "percentile":
 		return arguments == 2
 	case c.Name == "group_concat", c.Name == "count" && c.Distinct:
 		return arguments > 0

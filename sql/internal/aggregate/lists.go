@@ -151,3 +151,27 @@ func jsonObject(c *Call) *Function {
 	}
 	return documents(c, []*scalar.Node{json.KeyOf(c.Args[0]), c.Args[1].AsJSONValue()}, member, jsondoc.Object)
 }
+
+// percentile is also MEDIAN.
+func percentile(c *Call) *Function {
+	percent := 50.0
+	if len(c.Args) > 1 {
+		n := c.Args[1].AsDouble()
+		percent = n.Value.Float()
+		if !n.Constant || n.IsNull() || percent < 0 || percent > 100 {
+			scalar.Refuse(scalar.CodeWrongArguments, "the second argument of PERCENTILE must be a constant from 0 to 100")
+		}
+	}
+	const bytesEach = 16 // with the list's room to grow
+	return &Function{Inputs: []*scalar.Node{c.Args[0].AsDouble()}, Result: scalar.New(scalar.Double, nil), Totals: &states[[]float64]{
+		add: func(f *functions.Frame, numbers *[]float64, inputs []column.Value) {
+			if !inputs[0].IsNull() {
+				c.hold(f, bytesEach)
+				*numbers = append(*numbers, inputs[0].Float())
+			}
+		},
+		result: func(_ *functions.Frame, numbers *[]float64) column.Value {
+			return functions.Percentile(*numbers, percent)
+		},
+	}}
+}

@@ -4,20 +4,41 @@ import (
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
 // RunHint lists the aggregates that a matcher keeps, over a sequence's run or a row pattern's rows.
-const RunHint = "the aggregates are COUNT, SUM, AVG, MIN, MAX and JSON_ARRAYAGG"
+const RunHint = "the aggregates are COUNT, SUM, AVG, MIN, MAX, JSON_ARRAYAGG, PERCENTILE and MEDIAN, and over a window also FIRST, LAST and STDDEV"
 
-// RunTakes reports whether one of those, by its name in capitals, can be called with or without DISTINCT.
-func RunTakes(name string, distinct bool) bool {
-	return !distinct || name == "COUNT" || name == "MIN" || name == "MAX"
+// CheckRun refuses a call that a run or a row pattern does not have.
+func CheckRun(a *syntax.Aggregate, over string) error {
+	if a.Func == "FIRST" || a.Func == "LAST" || a.Func == "STDDEV" {
+		return a.Errorf("%s is no aggregate of %s", a.Func, over).Hintf(RunHint)
+	}
+	return CheckDistinct(a, over)
+}
+
+// CheckDistinct refuses a DISTINCT that no matcher has.
+func CheckDistinct(a *syntax.Aggregate, over string) error {
+	if a.Distinct && a.Func != "COUNT" && a.Func != "MIN" && a.Func != "MAX" {
+		return a.Errorf("over %s, only COUNT takes DISTINCT", over)
+	}
+	return nil
 }
 
 // OfRun returns one of those, and its type. Unless that is to be exactly MySQL's, a sum may have a narrower, faster one.
-func OfRun(name string, distinct bool, arg *scalar.Node, exactly bool) (functions.Aggregate, column.Type) {
+func OfRun(a *syntax.Aggregate, arg *scalar.Node, exactly bool) (functions.Aggregate, column.Type) {
+	name := a.Func
 	switch name {
+	case "PERCENTILE", "MEDIAN":
+		return functions.Aggregate{Func: functions.AggregatePercentile, Arg: arg.AsDouble().Eval, Percent: a.Percent}, scalar.Double
+	case "STDDEV":
+		return functions.Aggregate{Func: functions.AggregateStddev, Arg: arg.AsDouble().Eval}, scalar.Double
+	case "FIRST":
+		return functions.Aggregate{Func: functions.AggregateFirst, Arg: arg.Fitted().Eval}, arg.Type
+	case "LAST":
+		return functions.Aggregate{Func: functions.AggregateLast, Arg: arg.Fitted().Eval}, arg.Type
 	case "SUM":
 		terms, result := RunTerms(arg, false, exactly)
 		return functions.Aggregate{Func: functions.AggregateSum, Arg: terms, Result: result}, result
@@ -33,7 +54,7 @@ func OfRun(name string, distinct bool, arg *scalar.Node, exactly bool) (function
 		return functions.Aggregate{Func: functions.AggregateMin, Arg: value, Compare: sqltype.Comparer(arg.Type)}, arg.Type
 	case name == "MAX":
 		return functions.Aggregate{Func: functions.AggregateMax, Arg: value, Compare: sqltype.Comparer(arg.Type)}, arg.Type
-	case distinct:
+	case a.Distinct:
 		return functions.Aggregate{Func: functions.AggregateCountDistinct, Arg: mapped(value, sqltype.Canonical(arg.Type))}, scalar.Bigint
 	}
 	return functions.Aggregate{Func: functions.AggregateCount, Arg: value}, scalar.Bigint

@@ -1,5 +1,5 @@
 // Package builtin is the one registry of functions and operators, for plain SQL and queries alike.
-// Each folder below it is a chapter of MySQL's manual. A name that is not here, nor refused, is go-mysql-server's.
+// Each folder below it is a chapter of MySQL's manual, but for detection. A name that is not here, nor refused, is go-mysql-server's.
 package builtin
 
 import (
@@ -8,6 +8,7 @@ import (
 
 	"github.com/sequentdb/sequent/sql/internal/builtin/address"
 	"github.com/sequentdb/sequent/sql/internal/builtin/datetime"
+	"github.com/sequentdb/sequent/sql/internal/builtin/detection"
 	"github.com/sequentdb/sequent/sql/internal/builtin/json"
 	"github.com/sequentdb/sequent/sql/internal/builtin/number"
 	"github.com/sequentdb/sequent/sql/internal/builtin/operator"
@@ -26,6 +27,7 @@ var registry = byName(
 	address.Functions,
 	json.Functions,
 	other.Functions,
+	detection.Functions,
 )
 
 func byName(chapters ...[]scalar.Function) map[string]*scalar.Function {

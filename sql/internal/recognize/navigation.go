@@ -213,8 +213,8 @@ func (c *Clause) newTotal(whole *compiled, a *syntax.Aggregate, final bool) (_ *
 		}
 		return &total{rowpattern.Total{Over: &rowpattern.Place{Navigation: rows}}, scalar.Bigint}, err
 	}
-	if !aggregate.RunTakes(a.Func, a.Distinct) {
-		return nil, a.Errorf("in a row pattern, only COUNT takes DISTINCT")
+	if err := aggregate.CheckRun(a, "a row pattern"); err != nil {
+		return nil, err
 	}
 	arg, err := c.argument(a.Func, a.Arg)
 	if err != nil {
@@ -226,6 +226,6 @@ func (c *Clause) newTotal(whole *compiled, a *syntax.Aggregate, final bool) (_ *
 	if err != nil {
 		return nil, err
 	}
-	function, typ := aggregate.OfRun(a.Func, a.Distinct, node, whole.defines == measuring)
+	function, typ := aggregate.OfRun(a, node, whole.defines == measuring)
 	return &total{rowpattern.Total{Over: &over.Place, Aggregate: &function}, typ}, nil
 }

@@ -194,8 +194,8 @@ func (r *reader) valueOf(total *Total, p *partition, l **ledger, running int) co
 	switch {
 	case total.Aggregate == nil:
 		return column.IntValue(int64(set.count))
-	case total.Aggregate.Func == functions.AggregateJSONArray:
-		return r.array(total, p, set)
+	case total.Aggregate.Collects():
+		return r.collected(total, p, set)
 	}
 	state := r.tally(total, p, r.open(l), set)
 	value, err := total.Aggregate.Value(&state.Accumulator)
@@ -210,16 +210,13 @@ func (r *reader) argument(total *Total, p *partition, inPath int) column.Value {
 	return total.Aggregate.Arg(r.frame)
 }
 
-func (r *reader) array(total *Total, p *partition, set members) column.Value {
-	if set.count == 0 {
-		return column.Value{}
-	}
+func (r *reader) collected(total *Total, p *partition, set members) column.Value {
 	for i := range set.count {
 		r.elements = append(r.elements, r.argument(total, p, set.at(i)))
 	}
-	array := functions.JSONArray(r.elements)
+	value := total.Aggregate.Of(r.elements)
 	r.elements = slices.Delete(r.elements, 0, len(r.elements))
-	return array
+	return value
 }
 
 // tally returns a total's state after a set's rows. If an expression fails, it stops short of that row.

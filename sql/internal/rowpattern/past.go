@@ -1,9 +1,6 @@
 package rowpattern
 
-import (
-	"github.com/sequentdb/sequent/functions"
-	"github.com/sequentdb/sequent/storage/column"
-)
+import "github.com/sequentdb/sequent/storage/column"
 
 // pasts spells what the DEFINEs that a search can still come to could read of its path.
 // Two searches at one step and row that spell the same have the same future.
@@ -135,7 +132,7 @@ func (m *Matcher) spellTotal(out *column.Encoder, total *Total, p *partition) bo
 	case total.Aggregate == nil:
 		out.Count(set.count)
 		return true
-	case total.Aggregate.Func == functions.AggregateJSONArray:
+	case total.Aggregate.Collects():
 		return set.count <= mostSpelled && spellLast(out, total.Over, set, set.count, p)
 	}
 	state := m.tally(total, p, m.open(&p.ledger), set)

@@ -44,7 +44,7 @@ func (p *Planner) CreatePattern(ctx *sql.Context, st *syntax.CreatePattern) (act
 		if err != nil {
 			return unlessItExists(ctx, st.IfNotExists, err)
 		}
-		lookup.AdviseOn(ctx, compiled)
+		p.scope.AdviseOn(ctx, compiled)
 		_, _ = relation.CheckPattern(ctx, p.scope, created) // for its warnings; the pattern exists whatever it says
 		return nil
 	}), nil

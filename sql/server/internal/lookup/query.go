@@ -18,13 +18,19 @@ func (s *Scope) Compile(ctx *sql.Context, database string, target syntax.Target)
 	}
 	compiled, err := plan.CompileTarget(s.Catalog(), database, target)
 	if err == nil {
-		AdviseOn(ctx, compiled)
+		s.AdviseOn(ctx, compiled)
 	}
 	return compiled, err
 }
 
 // AdviseOn passes a query's warnings on to the client.
-func AdviseOn(ctx *sql.Context, compiled *plan.Plan) {
+func (s *Scope) AdviseOn(ctx *sql.Context, compiled *plan.Plan) {
+	if stream := compiled.AwaitsFirst; stream != nil {
+		if events, _, _ := s.Engine.Store.Extent(uint64(stream.ID)); events == 0 {
+			failure.Advise(ctx, "%s has no event yet. NEVER asks only about keys that have had one, so it cannot report a source that was silent from the start. "+
+				"Insert an event for each key that you expect.", syntax.QuoteName(stream.Name))
+		}
+	}
 	for _, warning := range compiled.Warnings {
 		failure.Advise(ctx, "%s", warning)
 	}

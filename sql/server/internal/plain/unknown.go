@@ -58,7 +58,7 @@ func (p *Planner) PlaceUnknownName(ctx *sql.Context, err error, text string) err
 		return place(name, plan.FunctionNames())
 	}
 	if name, ok := nameIn(err, missingFunction, sql.ErrTableFunctionNotFound); ok {
-		return place(name, []string{"backtest", "evaluate"})
+		return place(name, []string{"attempts", "backtest", "evaluate", "timeline"})
 	}
 	return err
 }

@@ -25,6 +25,8 @@ func findTableFunction(name string) (tableFunction, bool) {
 	switch name {
 	case "backtest":
 		return tableFunction{usage: "backtest('name or query' [, from, to])", least: 1, most: 3, open: openBacktest}, true
+	case "attempts":
+		return tableFunction{usage: "attempts('name or query' [, from, to])", least: 1, most: 3, open: openAttempts}, true
 	case "evaluate":
 		return tableFunction{usage: "evaluate('name or query' [, at])", least: 1, most: 2, open: openEvaluate}, true
 	case "timeline":
@@ -71,6 +73,14 @@ func openBacktest(ctx *sql.Context, database string, arguments []*syntax.Literal
 		return nil, err
 	}
 	return ReaderOf(ctx).backtest(ctx, database, target, arguments[1], arguments[2])
+}
+
+func openAttempts(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error) {
+	target, err := syntax.ParseTarget(arguments[0].Value)
+	if err != nil {
+		return nil, err
+	}
+	return ReaderOf(ctx).attempts(ctx, database, target, arguments[1], arguments[2])
 }
 
 func openEvaluate(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error) {

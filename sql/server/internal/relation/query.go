@@ -1,6 +1,7 @@
 package relation
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -8,7 +9,6 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/machine"
-	"github.com/sequentdb/sequent/engine/sequence"
 	"github.com/sequentdb/sequent/sql/internal/selection"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -99,15 +99,41 @@ func requireCondition(compiled *plan.Plan, target syntax.Target, what string) er
 	if compiled.IsCondition {
 		return nil
 	}
-	kind := "a sequence"
-	if _, isSequence := compiled.Program.(*sequence.Program); !isSequence {
-		kind = "a row pattern"
-	}
-	place := target.Name.Pos
+	return placeOf(target).Errorf("%s is for a query with WHEN, and this is %s", what, compiled.Kind()).Hintf("use BACKTEST or EXPLAIN MISS")
+}
+
+func placeOf(target syntax.Target) syntax.Pos {
 	if target.Query != nil {
-		place = target.Query.Pos
+		return target.Query.Pos
 	}
-	return place.Errorf("%s is for a query with WHEN, and this is %s", what, kind).Hintf("use BACKTEST or EXPLAIN MISS")
+	return target.Name.Pos
+}
+
+// attempts gives what became of each attempt of a sequence.
+func (rd *Reader) attempts(ctx *sql.Context, database string, target syntax.Target, from, to *syntax.Literal) (*table, error) {
+	compiled, start, end, err := rd.compileRange(ctx, database, target, from, to)
+	if err != nil {
+		return nil, err
+	}
+	watched, err := compiled.ForAttempts()
+	if watched == nil {
+		return nil, cmp.Or[error](err, placeOf(target).Errorf("attempts() is for a sequence, and this is %s", compiled.Kind()))
+	}
+	label := column.Type{Kind: column.Text, SQL: "varchar(64)"}
+	columns := slices.Concat(
+		[]catalog.Column{leadingColumns[0], {Name: SeqColumn, Type: bigintType, NotNull: true}}, watched.Key,
+		[]catalog.Column{{Name: "reached", Type: label}, {Name: "outcome", Type: label, NotNull: true}, {Name: "deadline", Type: instantType}})
+	return computedTable("attempts", columns, func(ctx *sql.Context, r selection.Request, emit emitter) error {
+		run, err := rd.scope.Engine.Backtest(watched.Query, compiled.Pattern)
+		if err != nil {
+			return err
+		}
+		first, last := r.Bounds(0, start, end-1)
+		run.From, run.To = first, last+1
+		return run.Attempts(ctx, func(m *machine.Match) error {
+			return emit(project(r, append([]column.Value{column.TimeValue(m.Start), column.IntValue(int64(m.Seq))}, m.Values...)))
+		})
+	}), nil
 }
 
 func (rd *Reader) evaluate(ctx *sql.Context, database string, target syntax.Target, at *syntax.Literal) (*table, error) {

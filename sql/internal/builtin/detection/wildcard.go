@@ -1,0 +1,142 @@
+package detection
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/sql/internal/scalar"
+)
+
+// mostSteps bounds the retries of one call, as for LIKE.
+const mostSteps = 1 << 28
+
+func wildcard(c *scalar.Call) *scalar.Node {
+	constants, varying := split(c.Args[1:])
+	fixed := newPatterns(constants)
+	return anyText(c.Args[0], func(f *functions.Frame, text string) bool {
+		s := &subject{text: fold(text)}
+		found := fixed.fit(s) || slices.ContainsFunc(varying, func(pattern functions.Expr) bool {
+			v := pattern(f)
+			return !v.IsNull() && s.fits(fold(v.Text))
+		})
+		if s.steps > mostSteps {
+			f.Fail(c.TooSlow())
+		}
+		return found
+	})
+}
+
+// fold also brings together the letters that have several small forms, such as the Greek sigma.
+func fold(text string) string {
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
+}
+
+// subject is a folded text, with the work that has been spent on it.
+type subject struct {
+	text  string
+	steps int
+}
+
+// fits goes back only to the latest *, which can take whatever an earlier one could.
+func (s *subject) fits(pattern string) bool {
+	text := s.text
+	at, in := 0, 0
+	afterStar, starEnd := -1, 0
+	for ; at < len(text) && s.steps <= mostSteps; s.steps++ {
+		switch {
+		case in < len(pattern) && pattern[in] == '*':
+			in++
+			afterStar, starEnd = in, at
+		case in < len(pattern) && pattern[in] == '?':
+			at, in = afterCharacter(text, at), in+1
+		case in < len(pattern) && pattern[in] == text[at]:
+			at, in = at+1, in+1
+		case afterStar < 0:
+			return false
+		default:
+			starEnd = afterCharacter(text, starEnd)
+			at, in = starEnd, afterStar
+		}
+	}
+	return at == len(text) && strings.Trim(pattern[in:], "*") == ""
+}
+
+func afterCharacter(text string, at int) int {
+	_, size := utf8.DecodeRuneInString(text[at:])
+	return at + size
+}
+
+// patterns finds the few that a text could fit. Each is filed under a clue: three bytes that it has
+// in a row, and that few of the others have. One pass over the text then meets the clues that it holds.
+type patterns struct {
+	all []string
+	// byClue has the numbers of the patterns under each hash of a clue, and clueless the rest.
+	byClue   [][]int
+	clueless []int
+	// tried has for each pattern the last round that it was tried in.
+	tried []uint64
+	round uint64
+}
+
+const clueLength = 3
+
+func newPatterns(texts []string) *patterns {
+	const slotsEach = 32
+	p := &patterns{byClue: make([][]int, slotsEach<<bits.Len(uint(len(texts)))), tried: make([]uint64, len(texts))}
+	uses := map[string]int{}
+	for _, text := range texts {
+		p.all = append(p.all, fold(text))
+		for _, clue := range cluesOf(fold(text)) {
+			uses[clue]++
+		}
+	}
+	for number, pattern := range p.all {
+		clues := cluesOf(pattern)
+		if len(clues) == 0 {
+			p.clueless = append(p.clueless, number)
+			continue
+		}
+		slot := p.slot(slices.MinFunc(clues, func(a, b string) int { return uses[a] - uses[b] }))
+		p.byClue[slot] = append(p.byClue[slot], number)
+	}
+	return p
+}
+
+func cluesOf(pattern string) (clues []string) {
+	for at := 0; at+clueLength <= len(pattern); at++ {
+		if clue := pattern[at : at+clueLength]; !strings.ContainsAny(clue, "*?") {
+			clues = append(clues, clue)
+		}
+	}
+	return clues
+}
+
+func (p *patterns) slot(clue string) int {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	hash := (uint64(clue[0]) | uint64(clue[1])<<8 | uint64(clue[2])<<16) * goldenRatio
+	return int(hash>>32) & (len(p.byClue) - 1)
+}
+
+func (p *patterns) fit(s *subject) bool {
+	p.round++
+	for at := 0; at+clueLength <= len(s.text) && len(p.all) > len(p.clueless); at++ {
+		if numbers := p.byClue[p.slot(s.text[at:])]; numbers != nil && p.try(numbers, s) {
+			return true
+		}
+	}
+	return p.try(p.clueless, s)
+}
+
+func (p *patterns) try(numbers []int, s *subject) bool {
+	for _, number := range numbers {
+		if p.tried[number] != p.round && s.fits(p.all[number]) {
+			return true
+		}
+		p.tried[number] = p.round
+	}
+	return false
+}
