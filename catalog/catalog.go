@@ -86,23 +86,25 @@ func (c *Catalog) Dependents(id ID) []Definition {
 }
 
 // StreamsOf returns the streams that a pattern reads, through inner patterns too, by id.
-func (c *Catalog) StreamsOf(p *Pattern) []*Stream {
-	var streams []*Stream
+func (c *Catalog) StreamsOf(p *Pattern) []*Stream { return ReadBy[*Stream](c, p) }
+
+// ReadBy returns the definitions of type D that a pattern reads, through inner patterns too, by id.
+func ReadBy[D Definition](c *Catalog, p *Pattern) []D {
+	var found []D
 	seen := map[ID]bool{}
-	for pending := slices.Clone(p.Reads); len(pending) > 0; pending = pending[1:] {
-		if seen[pending[0]] {
+	for pending := slices.Clone(p.Needs()); len(pending) > 0; pending = pending[1:] {
+		d := c.byID[pending[0]]
+		if d == nil || seen[pending[0]] {
 			continue
 		}
 		seen[pending[0]] = true
-		switch d := c.byID[pending[0]].(type) {
-		case *Stream:
-			streams = append(streams, d)
-		case *Pattern:
-			pending = append(pending, d.Reads...)
+		pending = append(pending, d.Needs()...)
+		if typed, ok := d.(D); ok {
+			found = append(found, typed)
 		}
 	}
-	slices.SortFunc(streams, func(a, b *Stream) int { return cmp.Compare(a.ID, b.ID) })
-	return streams
+	slices.SortFunc(found, func(a, b D) int { return cmp.Compare(a.Base().ID, b.Base().ID) })
+	return found
 }
 
 // Users returns what SetUsers was last given.

@@ -7,7 +7,12 @@
 // are in microseconds.
 package catalog
 
-import "github.com/sequentdb/sequent/storage/column"
+import (
+	"slices"
+	"strings"
+
+	"github.com/sequentdb/sequent/storage/column"
+)
 
 // ID names an object for as long as the data directory lives. It is never reused.
 type ID uint64
@@ -33,6 +38,11 @@ type Definition interface {
 // Base implements Definition.
 func (o *Object) Base() *Object { return o }
 
+// HasNameOf reports whether two objects of one kind go by the same name.
+func (o *Object) HasNameOf(other *Object) bool {
+	return strings.EqualFold(o.Database, other.Database) && strings.EqualFold(o.Name, other.Name)
+}
+
 // Needs implements Definition for what depends on nothing.
 func (*Object) Needs() []ID { return nil }
 
@@ -50,6 +60,8 @@ type Column struct {
 	// Default is SQL text, or empty for none.
 	Default string `json:"default,omitempty"`
 	Comment string `json:"comment,omitempty"`
+	// Computed is the SQL text of the expression that gives a stream's column its values, or empty if writers do.
+	Computed string `json:"computed,omitempty"`
 	// Missing is the column's value in rows stored before it was added, as
 	// column.Encoder writes it. Empty means NULL.
 	Missing []byte `json:"missing,omitempty"`
@@ -93,8 +105,16 @@ type Pattern struct {
 	// Widths is how many columns each stream in Reads had at definition. The query
 	// does not see later ones, which could change what its text means.
 	Widths map[ID]int `json:"widths"`
+	// Tables lists the reference tables that the query's subqueries name.
+	Tables []TableRead `json:"tables,omitempty"`
 	// Widenings lists, oldest first, how upgrades have changed the types of Columns.
 	Widenings []Widening `json:"widenings,omitempty"`
+}
+
+// TableRead is a table with the columns that a pattern reads. It sees no others, which could change what its text means.
+type TableRead struct {
+	Table   ID       `json:"table"`
+	Columns []string `json:"columns"`
 }
 
 // Widening is a change of a result column's type. The rows up to the match_id Through are stored in the type before it.
@@ -152,7 +172,13 @@ func (*Source) Kind() string { return "source" }
 func (*Sink) Kind() string { return "sink" }
 
 // Needs implements Definition.
-func (p *Pattern) Needs() []ID { return p.Reads }
+func (p *Pattern) Needs() []ID {
+	needs := slices.Clip(p.Reads)
+	for _, read := range p.Tables {
+		needs = append(needs, read.Table)
+	}
+	return needs
+}
 
 // Needs implements Definition.
 func (s *Source) Needs() []ID { return s.Streams }

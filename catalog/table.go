@@ -1,5 +1,10 @@
 package catalog
 
+import (
+	"slices"
+	"strings"
+)
+
 // Table is an ordinary table, for reference data.
 type Table struct {
 	Object
@@ -10,6 +15,26 @@ type Table struct {
 	Checks     []Check      `json:"checks,omitempty"`
 	Collation  string       `json:"collation,omitempty"`
 	Comment    string       `json:"comment,omitempty"`
+}
+
+// Column returns the column of a name, or nil.
+func (t *Table) Column(name string) *TableColumn {
+	at := slices.IndexFunc(t.Columns, func(c TableColumn) bool { return strings.EqualFold(c.Name, name) })
+	if at < 0 {
+		return nil
+	}
+	return &t.Columns[at]
+}
+
+// FirstChanged returns the first of some columns that a later definition of the table lacks, or may have other values in, or "".
+func (t *Table) FirstChanged(later *Table, columns []string) string {
+	for _, name := range columns {
+		was, is := t.Column(name), later.Column(name)
+		if is == nil || is.Type != was.Type || is.Generated != was.Generated || is.AutoIncrement && !was.AutoIncrement || is.NotNull && !was.NotNull {
+			return name
+		}
+	}
+	return ""
 }
 
 // TableColumn is a column of a table.

@@ -67,11 +67,15 @@ func Open(store *storage.Store, options Options) (*Engine, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	log, err := ingest.Open(store, ingest.Options{
+	logOptions := ingest.Options{
 		Now:       func() int64 { return options.Now().UnixMicro() },
 		Canonical: options.Compiler.Canonical,
 		OnCommit:  options.OnCommit,
-	})
+	}
+	if compiler, ok := options.Compiler.(machine.ColumnCompiler); ok {
+		logOptions.CompileColumn = compiler.CompileColumn
+	}
+	log, err := ingest.Open(store, logOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +126,11 @@ func (e *Engine) BacktestMemory() int64 { return e.backtestMemory }
 // pattern, named is the pattern, and otherwise nil.
 func (e *Engine) Backtest(query *machine.Query, named *catalog.Pattern) (b *backtest.Backtest, err error) {
 	b = backtest.New(e.Log, query, e.backtestMemory)
-	if named != nil {
-		b.MinClock, err = e.Patterns.Clock(named)
+	if named == nil {
+		return b, nil
+	}
+	if b.MinClock, err = e.Patterns.Clock(named); err == nil {
+		b.Tables, err = e.Patterns.TableUses(named)
 	}
 	return b, err
 }

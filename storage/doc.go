@@ -12,14 +12,14 @@
 // # Format 2
 //
 // A data directory holds Pebble's files and a file FORMAT, with the text
-// "sequent 2". Format 1 lacks the space Freed, and otherwise differs only in what
+// "sequent 2". Format 1 lacks the spaces Freed and Edits, and otherwise differs only in what
 // package live stores, which converts that itself, so Open just rewrites the file.
 //
 // A key is a byte for its space, an owner, and a name. Numbers in
 // keys are big-endian: owners, entries and blocks in 8 bytes, chunks in 2.
 //
 //	space    owner   name          value
-//	1 to 12  any     any           a record, as its writer gave it
+//	1 to 13  any     any           a record, as its writer gave it
 //	0xF0     stream  entry         a log entry: one Append
 //	0xF1     stream  block         a block's description
 //	0xF2     stream  block, chunk  times (chunk 0), sequence numbers (1) or a column (2, ...)

@@ -59,7 +59,7 @@ func (f *filter) termMayPass(term []vec.Predicate, columns []chunk.Summary) bool
 	for i := range term {
 		p := &term[i]
 		if p.Column >= len(columns) {
-			if !p.Holds(f.options.missing(p.Column)) {
+			if c := f.options.column(p.Column); c.Backfill == nil && !p.Holds(c.Missing) {
 				return false
 			}
 		} else if s := &columns[p.Column]; s.AllNull || !s.Least.IsNull() && !p.MayHold(s.Least, s.Greatest) {
@@ -70,27 +70,38 @@ func (f *filter) termMayPass(term []vec.Predicate, columns []chunk.Summary) bool
 }
 
 // keepInBatch returns the listed rows that pass. It may overwrite the list.
-func (f *filter) keepInBatch(b *column.Batch, rows []int32) []int32 {
+func (f *filter) keepInBatch(b *column.Batch, rows []int32) ([]int32, error) {
 	const worthPreparing = 8
 	if f.options.Filter == nil {
-		return rows
+		return rows, nil
 	}
-	if len(rows) < worthPreparing {
-		return slices.DeleteFunc(rows, func(row int32) bool { return !f.passes(b, int(row)) })
+	if len(rows) < worthPreparing && len(b.Columns) >= len(f.options.Schema) {
+		return slices.DeleteFunc(rows, func(row int32) bool { return !f.passes(b, int(row)) }), nil
 	}
-	kept, _ := f.keep(len(b.Columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
+	return f.keep(len(b.Columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
+		if p.Column >= len(b.Columns) {
+			return f.keepBackfilled(p, out, rows, func(c *ScanColumn, values *column.Vector) error { return f.options.appendFromBatch(b, rows, c, values) })
+		}
 		v := &b.Columns[p.Column]
 		vec.Reset(&f.values, v.Kind, v.Scale)
 		vec.Take(&f.values, v, rows)
 		return vec.Keep(out, rows, f.mark(p)), nil
 	})
-	return kept
+}
+
+func (f *filter) keepBackfilled(p *vec.Predicate, out, rows []int32, read columnReader) ([]int32, error) {
+	c := f.options.column(p.Column)
+	vec.Reset(&f.values, c.Type.Kind, c.Type.Scale)
+	if err := read(c, &f.values); err != nil {
+		return nil, err
+	}
+	return vec.Keep(out, rows, f.mark(p)), nil
 }
 
 func (f *filter) passes(b *column.Batch, row int) bool {
 	fails := func(test column.Test) bool {
 		if test.Column >= len(b.Columns) {
-			return !test.Holds(f.options.missing(test.Column))
+			return !test.Holds(f.options.column(test.Column).Missing)
 		}
 		return !test.Holds(b.Columns[test.Column].At(row))
 	}
@@ -99,16 +110,19 @@ func (f *filter) passes(b *column.Batch, row int) bool {
 
 // keepInBlock returns the listed rows that pass. Where a chunk has few possible
 // codes, it tests each code once and decodes no row.
-func (f *filter) keepInBlock(columns []chunk.Summary, rows []int32, load func(index int) (*chunk.Chunk, error)) ([]int32, error) {
+func (f *filter) keepInBlock(sc *scan, src *source, rows []int32) ([]int32, error) {
 	if f.options.Filter == nil {
 		return rows, nil
 	}
-	return f.keep(len(columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
-		c, err := load(p.Column)
+	return f.keep(len(src.columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
+		if p.Column >= len(src.columns) {
+			return f.keepBackfilled(p, out, rows, func(c *ScanColumn, values *column.Vector) error { return sc.appendFromBlock(src, rows, c, values) })
+		}
+		c, err := sc.chunk(src, firstColumnChunk+p.Column)
 		if err != nil {
 			return nil, err
 		}
-		vec.Reset(&f.values, columns[p.Column].Kind, columns[p.Column].Scale)
+		vec.Reset(&f.values, src.columns[p.Column].Kind, src.columns[p.Column].Scale)
 		if c.AppendDomain(&f.values, len(rows)/2) {
 			return c.KeepCodes(out, rows, f.mark(p)), nil
 		}
@@ -122,7 +136,7 @@ func (f *filter) mark(p *vec.Predicate) []uint8 {
 	return f.pass
 }
 
-// narrowing writes to out the rows that pass a test of a stored column.
+// narrowing writes to out the rows that pass a test of a column that is stored or backfilled.
 type narrowing func(p *vec.Predicate, out, rows []int32) ([]int32, error)
 
 func (f *filter) keep(columns int, rows []int32, narrow narrowing) ([]int32, error) {
@@ -153,9 +167,9 @@ func (f *filter) keep(columns int, rows []int32, narrow narrowing) ([]int32, err
 func (f *filter) keepByTerm(term []vec.Predicate, columns int, rows []int32, narrow narrowing) (_ []int32, err error) {
 	out := vec.Resize(&f.kept, len(rows))
 	for i := 0; i < len(term) && len(rows) > 0; i++ {
-		if p := &term[i]; p.Column < columns {
+		if p := &term[i]; p.Column < columns || f.options.column(p.Column).Backfill != nil {
 			rows, err = narrow(p, out, rows)
-		} else if !p.Holds(f.options.missing(p.Column)) {
+		} else if !p.Holds(f.options.column(p.Column).Missing) {
 			rows = nil
 		}
 	}

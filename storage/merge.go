@@ -207,9 +207,7 @@ func (sc *scan) readThrough(src *source, bound column.Position) error {
 		})
 		rows = sc.rows
 	}
-	rows, err = sc.filter.keepInBlock(src.columns, rows, func(index int) (*chunk.Chunk, error) {
-		return sc.chunk(src, firstColumnChunk+index)
-	})
+	rows, err = sc.filter.keepInBlock(sc, src, rows)
 	if err == nil && len(rows) > 0 {
 		chunk.AppendInts(&sc.window.Times, at.times, rows, src.offset.Time)
 		chunk.AppendInts(&sc.window.Seqs, at.seqs, rows, src.offset.Seq)
@@ -222,24 +220,29 @@ func (sc *scan) readThrough(src *source, bound column.Position) error {
 
 func (sc *scan) readColumns(src *source, rows []int32) error {
 	for i := range sc.Columns {
-		c, out := &sc.Columns[i], &sc.window.Columns[i]
-		if c.Index >= len(src.columns) {
-			vec.Repeat(out, c.Missing, len(rows))
-			continue
-		}
-		if err := c.checkKind(src.columns[c.Index].Kind); err != nil {
+		if err := sc.appendFromBlock(src, rows, &sc.Columns[i], &sc.window.Columns[i]); err != nil {
 			return err
 		}
-		stored, err := sc.chunk(src, firstColumnChunk+c.Index)
-		if err != nil {
-			return err
-		}
-		stored.Append(out, rows)
-		if stored.HasText() && sc.merge.held > heldBytes/2 {
-			// The chunk may be let go of, which its strings would prevent.
-			for row := len(out.Texts) - len(rows); row < len(out.Texts); row++ {
-				out.Texts[row] = strings.Clone(out.Texts[row])
-			}
+	}
+	return nil
+}
+
+func (sc *scan) appendFromBlock(src *source, rows []int32, c *ScanColumn, out *column.Vector) error {
+	if c.Index >= len(src.columns) {
+		return sc.appendMissing(c, out, len(rows), func(c *ScanColumn, out *column.Vector) error { return sc.appendFromBlock(src, rows, c, out) })
+	}
+	if err := c.checkKind(src.columns[c.Index].Kind); err != nil {
+		return err
+	}
+	stored, err := sc.chunk(src, firstColumnChunk+c.Index)
+	if err != nil {
+		return err
+	}
+	stored.Append(out, rows)
+	if stored.HasText() && sc.merge.held > heldBytes/2 {
+		// The chunk may be let go of, which its strings would prevent.
+		for row := len(out.Texts) - len(rows); row < len(out.Texts); row++ {
+			out.Texts[row] = strings.Clone(out.Texts[row])
 		}
 	}
 	return nil

@@ -27,8 +27,9 @@ const (
 	Rejected    Space = 10
 	Rows        Space = 11
 	Freed       Space = 12
+	Edits       Space = 13
 
-	lastRecordSpace = Freed
+	lastRecordSpace = Edits
 
 	entrySpace Space = 0xF0
 	blockSpace Space = 0xF1

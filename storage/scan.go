@@ -20,6 +20,30 @@ type ScanColumn struct {
 	Type  column.Type
 	// Missing is its value in events stored before the column was added.
 	Missing column.Value
+	// Backfill, if set, gives those values in its place. All columns that it reads must be in the scan's Schema.
+	Backfill Backfill
+}
+
+// Backfill computes a column for events that lack it.
+type Backfill interface {
+	// Append adds so many values to out. read gives another declared column of the same events.
+	Append(out *column.Vector, rows int, read func(index int) (*column.Vector, error)) error
+}
+
+// columnReader appends a column's values of some events, which it was made for, to out.
+type columnReader func(c *ScanColumn, out *column.Vector) error
+
+// appendMissing appends a column that some events lack.
+func (o *ScanOptions) appendMissing(c *ScanColumn, out *column.Vector, rows int, read columnReader) error {
+	if c.Backfill == nil {
+		vec.Repeat(out, c.Missing, rows)
+		return nil
+	}
+	return c.Backfill.Append(out, rows, func(index int) (*column.Vector, error) {
+		from := o.column(index)
+		values := &column.Vector{Kind: from.Type.Kind, Scale: from.Type.Scale}
+		return values, read(from, values)
+	})
 }
 
 // ScanOptions choose events and columns. No bound has a default. The slices
@@ -42,13 +66,13 @@ var everything = ScanOptions{
 	After: column.StartOf(math.MinInt64), Through: column.EndOf(math.MaxInt64), MaxSeq: math.MaxUint64,
 }
 
-func (o *ScanOptions) missing(index int) column.Value {
+func (o *ScanOptions) column(index int) *ScanColumn {
 	for _, columns := range [...][]ScanColumn{o.Schema, o.Columns} {
 		if at := slices.IndexFunc(columns, func(c ScanColumn) bool { return c.Index == index }); at >= 0 {
-			return columns[at].Missing
+			return &columns[at]
 		}
 	}
-	return column.Value{}
+	return &ScanColumn{Index: index}
 }
 
 func (o *ScanOptions) overlaps(b *block) bool {
@@ -156,23 +180,28 @@ func (sc *scan) orderWindow() {
 // readSegment adds a segment's survivors to the window.
 func (sc *scan) readSegment(g *segment) error {
 	sc.rows = g.appendWithin(sc.rows[:0], &sc.ScanOptions)
-	rows := sc.filter.keepInBatch(&g.rows, sc.rows)
-	if len(rows) == 0 {
-		return nil
+	rows, err := sc.filter.keepInBatch(&g.rows, sc.rows)
+	if len(rows) == 0 || err != nil {
+		return err
 	}
 	vec.TakePositions(&sc.window, &g.rows, rows)
 	for i := range sc.Columns {
-		c, out := &sc.Columns[i], &sc.window.Columns[i]
-		if c.Index >= len(g.rows.Columns) {
-			vec.Repeat(out, c.Missing, len(rows))
-			continue
-		}
-		stored := &g.rows.Columns[c.Index]
-		if err := c.checkKind(stored.Kind); err != nil {
+		if err := sc.appendFromBatch(&g.rows, rows, &sc.Columns[i], &sc.window.Columns[i]); err != nil {
 			return err
 		}
-		vec.Take(out, stored, rows)
 	}
+	return nil
+}
+
+func (o *ScanOptions) appendFromBatch(b *column.Batch, rows []int32, c *ScanColumn, out *column.Vector) error {
+	if c.Index >= len(b.Columns) {
+		return o.appendMissing(c, out, len(rows), func(c *ScanColumn, out *column.Vector) error { return o.appendFromBatch(b, rows, c, out) })
+	}
+	stored := &b.Columns[c.Index]
+	if err := c.checkKind(stored.Kind); err != nil {
+		return err
+	}
+	vec.Take(out, stored, rows)
 	return nil
 }
 

@@ -194,6 +194,29 @@ func (s *Store) Extent(stream uint64) (events uint64, oldest, newest int64) {
 	return events, oldest, newest
 }
 
+// LeastSeq returns a sequence number no greater than that of any of a stream's events from a time on. It is the
+// least of all if the time is column.Beginning, and the greatest uint64 if there are none.
+func (s *Store) LeastSeq(stream uint64, from int64) uint64 {
+	least := ^uint64(0)
+	st := s.findStream(stream)
+	if st == nil {
+		return least
+	}
+	st.mu.RLock()
+	defer st.mu.RUnlock()
+	for _, b := range st.blocks {
+		if b.last.Time >= from {
+			least = min(least, b.minSeq)
+		}
+	}
+	for _, g := range st.log {
+		if g.top().Time >= from {
+			least = min(least, slices.Min(g.rows.Seqs))
+		}
+	}
+	return least
+}
+
 // Oversize returns the bytes of a stream's largest block if one huge event makes that larger than blocks should be, and otherwise 0.
 func (s *Store) Oversize(stream uint64) (bytes int64) {
 	st := s.findStream(stream)

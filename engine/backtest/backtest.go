@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/engine/internal/edits"
 	"github.com/sequentdb/sequent/engine/internal/pipeline"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
@@ -24,6 +25,8 @@ type Backtest struct {
 	From, To int64
 	// MinClock is the least that the backtest's clock shows: a named pattern's own.
 	MinClock int64
+	// Tables are a named pattern's too. Without them, all events read the tables as they are now.
+	Tables []edits.Use
 	// Progress, if set, is told now and then up to what event time history has been read.
 	Progress func(time int64)
 }
@@ -69,6 +72,7 @@ func (b *Backtest) view(p *pipeline.Pipeline) (seq uint64, clock int64, err erro
 
 // feed pushes a span's events, then moves the clock.
 func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline.Span, clock int64) error {
+	p.ReadTables(b.log, b.Tables)
 	var reader pipeline.Reader
 	defer reader.Close()
 	held := memory.Of(ctx).Claim()

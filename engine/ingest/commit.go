@@ -12,6 +12,7 @@ type commit struct {
 	write     *storage.Write
 	streams   []*stream
 	clocks    []*Clock
+	edited    []*edition
 	catalog   *catalog.Catalog
 	onDurable []func()
 }
@@ -58,6 +59,9 @@ func (c *commit) publish() {
 	}
 	for _, clock := range c.clocks {
 		clock.publish()
+	}
+	for _, e := range c.edited {
+		e.durable = e.working
 	}
 	l.mu.Unlock()
 	for _, f := range c.onDurable {

@@ -74,6 +74,9 @@ func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, id := range changed {
+		if catalog.Get[*catalog.Table](next, id) == nil {
+			delete(l.editions, id)
+		}
 		definition := catalog.Get[*catalog.Stream](next, id)
 		switch s := l.streams[id]; {
 		case definition == nil:

@@ -215,7 +215,7 @@ func (e *Erasure) listKeys(ctx context.Context, scan Scan, goes func(column.Posi
 	for index := range keys.canonical {
 		scan.Columns = append(scan.Columns, index)
 	}
-	cursor, err := e.events.Scan(scan.options(e.definition))
+	cursor, err := e.events.Scan(scan.options(e.definition, e.log.computersOf(e.definition)))
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@
 //     fails breaks that, so every later one is refused.
 //   - A clock never goes back. An event that is committed behind it is noted as late in
 //     the same write, and a server-stamped event is never behind it.
+//   - A change of a table that a query reads is stored with an edit, which says from what _seq on events read it.
 //   - A claim is released only once its key is stored, or its row is given up. So a key that is in use
 //     is always in the lock table or in the store.
 //   - A stored key belongs to a stored event, except while an Erasure is freeing keys. A row
@@ -49,6 +50,7 @@ import (
 	"time"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -62,6 +64,8 @@ type Options struct {
 	Now func() int64
 	// Canonical is machine.Compiler's, for unique keys.
 	Canonical func(column.Type) func(column.Value) column.Value
+	// CompileColumn is machine.ColumnCompiler's, for streams with computed columns.
+	CompileColumn func(*catalog.Stream, int) (machine.ComputedColumn, error)
 	// OnCommit, if set, is told of each synced write.
 	OnCommit func(events uint64, took time.Duration)
 }
@@ -95,6 +99,8 @@ type Log struct {
 	// only with both mu and the turn.
 	mu      sync.Mutex
 	streams map[catalog.ID]*stream
+	// editions changes as streams does.
+	editions map[catalog.ID]*edition
 }
 
 // header is the log's own stored state.
@@ -121,6 +127,8 @@ func Open(store *storage.Store, options Options) (*Log, error) {
 		clocks:  map[uint64]*Clock{},
 		holds:   map[catalog.ID][]Partition{},
 		streams: map[catalog.ID]*stream{},
+
+		editions: map[catalog.ID]*edition{},
 	}
 	if err := l.load(); err != nil {
 		return nil, fmt.Errorf("opening the commit log: %w", err)

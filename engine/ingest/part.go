@@ -12,6 +12,7 @@ import (
 type part struct {
 	definition *catalog.Stream
 	keys       *uniqueKeys
+	computers  *computers
 	batch      *column.Batch
 	buffered   int
 	staged     *storage.Staged
@@ -55,7 +56,7 @@ func (t *Txn) partFor(stream *catalog.Stream) (*part, error) {
 		}
 		t.parts = append(t.parts, p)
 	}
-	p.definition = stream
+	p.definition, p.computers = stream, t.log.computersOf(stream)
 	if len(p.batch.Columns) != len(stream.Columns) { // a column was added meanwhile
 		if err := t.stage(p); err != nil {
 			return nil, err
@@ -109,7 +110,7 @@ func (p *part) truncate(from uint64) error {
 // each visits the staged events that the scan selects, then all those in memory.
 func (p *part) each(scan Scan, visit func(*column.Batch) error) error {
 	if p.staged != nil {
-		cursor, err := p.staged.Scan(scan.options(p.definition))
+		cursor, err := p.staged.Scan(scan.options(p.definition, p.computers))
 		if err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func (l *Log) load() error {
 		return err
 	}
 	l.durableSeq.Store(l.header.seq)
-	return errors.Join(l.eachOwner(storage.Clocks, l.loadClock), l.loadErasures())
+	return errors.Join(l.eachOwner(storage.Clocks, l.loadClock), l.eachOwner(storage.Edits, l.loadEdition), l.loadErasures())
 }
 
 func (l *Log) eachOwner(space storage.Space, visit func(owner uint64, record []byte) error) error {

@@ -16,6 +16,8 @@ type stream struct {
 	changed          bool
 	clocks           []*Clock
 	sources          []catalog.ID
+	// computers needs Log.mu.
+	computers *computers
 }
 
 // StreamState is where a stream stands.
@@ -93,10 +95,10 @@ func ScanAll(columns ...int) Scan {
 // Scan reads durable events in event order.
 func (l *Log) Scan(definition *catalog.Stream, scan Scan) (*storage.Cursor, error) {
 	scan.MaxSeq = min(scan.MaxSeq, l.Seq())
-	return l.store.Scan(uint64(definition.ID), scan.options(definition))
+	return l.store.Scan(uint64(definition.ID), scan.options(definition, l.computersOf(definition)))
 }
 
-func (scan Scan) options(definition *catalog.Stream) storage.ScanOptions {
+func (scan Scan) options(definition *catalog.Stream, computed *computers) storage.ScanOptions {
 	options := storage.ScanOptions{
 		After: scan.After, Through: scan.Through, MinSeq: scan.MinSeq, MaxSeq: scan.MaxSeq, Filter: scan.Filter,
 		GatherBytes: scan.GatherBytes,
@@ -106,6 +108,9 @@ func (scan Scan) options(definition *catalog.Stream) storage.ScanOptions {
 	for i := range definition.Columns {
 		c := &definition.Columns[i]
 		options.Schema[i] = storage.ScanColumn{Index: i, Type: c.Type, Missing: c.MissingValue()}
+		if c.Computed != "" {
+			options.Schema[i].Backfill = backfill{computed, i}
+		}
 	}
 	for i, index := range scan.Columns {
 		options.Columns[i] = options.Schema[index]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/internal/edits"
 	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -35,9 +36,11 @@ type Txn struct {
 	buffered int
 	now      int64
 	records  []record
-	claims   []claim
-	report   *report
-	locker   Locker
+	// edits has what the records change in the tables that queries read.
+	edits  map[catalog.ID]edits.Counts
+	claims []claim
+	report *report
+	locker Locker
 }
 
 type record struct {
@@ -52,10 +55,17 @@ type record struct {
 func (l *Log) Begin() *Txn { return &Txn{log: l, locker: Locker{table: &l.locks}} }
 
 // Append adds an event with a value for each declared column, each NULL or of
-// its column's kind and scale. It copies the row but keeps its strings. An error
-// that is a *DuplicateError or wraps ErrBadTime or ErrTooLarge leaves the
-// transaction as it was.
+// its column's kind and scale. It sets the row's computed columns, and copies the row but keeps its
+// strings. An error that is a *DuplicateError or wraps ErrBadTime, ErrComputing or ErrTooLarge
+// leaves the transaction as it was.
 func (t *Txn) Append(ctx context.Context, stream *catalog.Stream, row []column.Value) error {
+	p, err := t.partFor(stream)
+	if err == nil && p.computers != nil {
+		err = p.computers.fill(row)
+	}
+	if err != nil {
+		return err
+	}
 	at, err := t.timeOf(stream, row)
 	if err != nil {
 		return err
@@ -66,10 +76,6 @@ func (t *Txn) Append(ctx context.Context, stream *catalog.Stream, row []column.V
 	}
 	if text > MaxRowBytes {
 		return fmt.Errorf("row %w: it has %d bytes, and an event may have %d", ErrTooLarge, text, MaxRowBytes)
-	}
-	p, err := t.partFor(stream)
-	if err != nil {
-		return err
 	}
 	if p.keys != nil {
 		if err := t.claimRow(ctx, p.keys, row); err != nil {
@@ -176,7 +182,7 @@ func (t *Txn) reset() {
 	t.releaseClaims(0)
 	t.parts = nil
 	t.recent = nil
-	t.records = nil
+	t.records, t.edits = nil, nil
 	t.claims = nil
 	t.report = nil
 	t.rows, t.buffered, t.now = 0, 0, 0

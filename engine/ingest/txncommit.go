@@ -24,15 +24,21 @@ func (t *Txn) Commit() ([]Lateness, error) {
 		return p.extent.events == 0
 	})
 	var late []Lateness
+	err := t.countEdits()
 	size := t.recordBytes()
-	err := t.log.submit(func(c *commit) (err error) {
-		// A write that failed for its size would fail the whole log. The rest is for events and state.
-		if size > c.write.Room()-reservedBytes {
-			return fmt.Errorf("the transaction is %w: its keys and table rows take %d MB; commit it in several parts", ErrTooLarge, size>>20)
-		}
-		late, err = c.apply(t)
-		return err
-	})
+	if err == nil {
+		err = t.log.submit(func(c *commit) (err error) {
+			if err := t.countEdits(); err != nil {
+				return err
+			}
+			// A write that failed for its size would fail the whole log. The rest is for events and state.
+			if size += t.editBytes(); size > c.write.Room()-reservedBytes {
+				return fmt.Errorf("the transaction is %w: its keys and table rows take %d MB; commit it in several parts", ErrTooLarge, size>>20)
+			}
+			late, err = c.apply(t)
+			return err
+		})
+	}
 	if err != nil {
 		t.Rollback()
 		return nil, err
@@ -50,6 +56,13 @@ func (t *Txn) recordBytes() (size int) {
 	}
 	for _, r := range t.records {
 		size += framing + len(r.key.Name) + len(r.value)
+	}
+	return size
+}
+
+func (t *Txn) editBytes() (size int) {
+	for _, counts := range t.edits {
+		size += counts.Size()
 	}
 	return size
 }
@@ -90,6 +103,7 @@ func (c *commit) apply(t *Txn) ([]Lateness, error) {
 			c.write.Set(r.key, r.value)
 		}
 	}
+	c.recordEdits(t, firstSeq)
 	if t.report != nil {
 		l.holds[t.report.source] = t.report.partitions
 	}

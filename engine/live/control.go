@@ -106,6 +106,9 @@ func (m *Manager) Define(change func(*ingest.Change) error) error {
 		if err := change(c); err != nil {
 			return err
 		}
+		if err := m.checkReadTables(c.Edit); err != nil {
+			return err
+		}
 		c.OnDurable(func() { gone = m.unregister(c.Edit) })
 		return nil
 	})
@@ -143,7 +146,8 @@ func (m *Manager) unregister(edit *catalog.Edit) (gone []*pattern) {
 		}
 	}
 	for p := range m.watchers {
-		if err := checkInputsExist(edit.Catalog, p.shown.definition); err != nil {
+		definition := p.shown.definition
+		if err := cmp.Or(checkInputsExist(edit.Catalog, definition), checkTablesKept(m.log.Catalog(), edit.Catalog, definition)); err != nil {
 			p.cancel(err)
 		}
 	}

@@ -79,7 +79,7 @@ func (m *Manager) define(ctx context.Context, definition *catalog.Pattern, repla
 
 // compile fills in what a definition gets from its query.
 func (m *Manager) compile(definition *catalog.Pattern) (*machine.Query, error) {
-	definition.Widths = nil
+	definition.Widths, definition.Tables = nil, nil
 	query, err := m.options.Compiler.CompilePattern(m.log.Catalog(), definition)
 	if err != nil {
 		return nil, err
@@ -91,6 +91,7 @@ func (m *Manager) compile(definition *catalog.Pattern) (*machine.Query, error) {
 func describe(definition *catalog.Pattern, query *machine.Query) {
 	definition.Version, definition.Columns, definition.Widenings = 1, query.Columns, nil
 	definition.Slots, definition.Reads, definition.Widths = nil, nil, map[catalog.ID]int{}
+	definition.Tables = describeTables(query)
 	for slot := range query.Columns {
 		definition.Slots = append(definition.Slots, slot)
 	}
@@ -103,19 +104,24 @@ func describe(definition *catalog.Pattern, query *machine.Query) {
 }
 
 // begin sets a pattern up to match all that is stored at head, keeping what is decided after a point.
-func (m *Manager) begin(p *pattern, query *machine.Query, head ingest.Head, keepAfter column.Position) {
+func (m *Manager) begin(c *ingest.Change, p *pattern, query *machine.Query, head ingest.Head, keepAfter column.Position) error {
+	tables, err := useTables(c, query)
+	if err != nil {
+		return err
+	}
 	if p.definition.FromNow && keepAfter.Before(head.Position) {
 		keepAfter = head.Position
 	}
 	p.record = record{
 		State: Building, Clock: p.clock.ID(), NextID: p.lastID + 1, Lookback: query.Lookback,
 		At:        progress{Position: lookBack(keepAfter, query), Settled: head.Seq},
-		KeepAfter: keepAfter, Origin: beginning, LateAfter: head.Seq, LateBase: head.Late,
+		KeepAfter: keepAfter, Origin: beginning, LateAfter: head.Seq, LateBase: head.Late, Tables: tables,
 	}
 	if p.definition.FromNow {
 		p.record.Origin = keepAfter
 	}
 	p.run = m.newRun(p, query, m.options.Budget, p.record)
+	return nil
 }
 
 // lookBack returns the point before all events that can bear on a match that is decided after another.
@@ -136,7 +142,9 @@ func (m *Manager) add(definition *catalog.Pattern, query *machine.Query) (*patte
 		p = m.newPattern(definition)
 		p.clock = clock
 		p.control.acquireAlways()
-		m.begin(p, query, head, beginning)
+		if err := m.begin(c, p, query, head, beginning); err != nil {
+			return err
+		}
 		p.record.Horizon = new(m.horizon(definition))
 		m.checkpoint(c.Write, p)
 		// Readers find the pattern by its name as soon as the commit is durable.

@@ -60,6 +60,7 @@ import (
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/engine/internal/edits"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/memory"
@@ -95,6 +96,8 @@ type Manager struct {
 
 	// history is held while a run begins or an erasure commits.
 	history lock
+	// tidiers are by table, and need history.
+	tidiers map[catalog.ID]*edits.Tidier
 
 	// mu guards what follows, and the shown half of each pattern.
 	mu       sync.Mutex
@@ -110,7 +113,7 @@ func Open(store *storage.Store, log *ingest.Log, options Options) (*Manager, err
 	m := &Manager{
 		store: store, log: log, options: options, history: newLock(),
 		patterns: map[catalog.ID]*pattern{}, watchers: map[*pattern]bool{},
-		pools: map[*ingest.Clock]*cohort{}, sent: map[catalog.ID]uint64{},
+		pools: map[*ingest.Clock]*cohort{}, sent: map[catalog.ID]uint64{}, tidiers: map[catalog.ID]*edits.Tidier{},
 	}
 	m.ctx, m.cancel = context.WithCancelCause(context.Background())
 	m.upgrader, _ = options.Compiler.(machine.Upgrader)

@@ -93,6 +93,7 @@ func (m *Manager) rebuild(ctx context.Context, p *pattern) error {
 	defer next.setRun(nil)
 	next.record.KeepAfter, next.record.Reached, next.record.NextID = p.record.Origin, nil, p.lastID+1
 	next.record.LateAfter, next.record.LateBase = head.Seq, head.Late
+	next.record.Tables = m.latestUses(p.record.Tables)
 	next.record.At = progress{Position: lookBack(p.record.Origin, query), Settled: head.Seq}
 	if p.record.State == Failed {
 		next.record.State, next.record.Error = Running, ""

@@ -60,7 +60,9 @@ func (m *Manager) replaceRun(p *pattern, definition *catalog.Pattern, query *mac
 		}
 		c.Detach(p.clock)
 		next.clock = clock
-		m.begin(next, query, head, reached)
+		if err := m.begin(c, next, query, head, reached); err != nil {
+			return err
+		}
 		if clock == p.clock { // the old rows still lack those events
 			next.record.LateAfter, next.record.LateBase, next.record.Horizon = p.record.LateAfter, p.record.LateBase, p.record.Horizon
 		}

@@ -32,6 +32,9 @@ func (m *Manager) maintain() {
 		if err := m.expire(); err != nil && m.ctx.Err() == nil {
 			m.options.Logger.Error("applying RETENTION", "error", err)
 		}
+		if err := m.tidyEdits(); err != nil && m.ctx.Err() == nil {
+			m.options.Logger.Error("removing old versions of tables' rows", "error", err)
+		}
 	}
 }
 

@@ -67,6 +67,7 @@ func (m *Manager) newRun(p *pattern, query *machine.Query, budget int64, from re
 		Emit: r.emit, Budget: budget, Memory: m.holderFor(p, r), WithEvents: true,
 		Interrupted: func() error { return r.interruption(p.ctx) },
 	})
+	r.pipeline.ReadTables(m.log, from.Tables)
 	r.layout = r.pipeline.Fingerprint()
 	return r
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/internal/edits"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
@@ -43,6 +44,8 @@ type record struct {
 	// The pattern's late events are its clock's after the _seq LateAfter, when the clock had counted LateBase.
 	LateAfter uint64 `json:"lateAfter"`
 	LateBase  uint64 `json:"lateBase"`
+	// Tables has the edition of each reference table at the latest CREATE, OR REPLACE or REBUILD.
+	Tables []edits.Use `json:"tables,omitempty"`
 }
 
 // keepAfter returns the point after which a run from the checkpoint keeps its matches.

@@ -50,7 +50,9 @@ func (m *Manager) attachWatcher(c *ingest.Change, p *pattern, query *machine.Que
 		return err
 	}
 	p.clock = clock
-	m.begin(p, query, head, beginning)
+	if err := m.begin(c, p, query, head, beginning); err != nil {
+		return err
+	}
 	c.OnDurable(func() { // so that the very next DROP finds it
 		m.show(p)
 		m.mu.Lock()

@@ -45,10 +45,30 @@ type Input struct {
 	Counted column.Filter
 	// NeedsFirst asks for the stream's first event even if Filter would drop it.
 	NeedsFirst bool
-	// NewDeriver, if set, adds values after those of Columns. Filter is then nil.
+	// Lookups, on a stream, each add a value after those of Columns.
+	Lookups []Lookup
+	// NewDeriver, if set, adds values after those. Filter is then nil.
 	NewDeriver func() Deriver
 	// Limits are set for an input that is part of no query. Whoever runs its deriver sets them.
 	Limits *functions.Limits
+}
+
+// Lookup is a subquery, which asks a reference table about each event.
+type Lookup struct {
+	Table *catalog.Table
+	// Columns names those that it reads.
+	Columns []string
+	New     func() Answerer
+}
+
+// Answerer holds a table's rows through their changes, and answers a Lookup.
+type Answerer interface {
+	// Count adds to how often the table has a row, for the events from firstSeq on. That is 0 for the first calls,
+	// and never decreases. The row has the Lookup's Columns, and its text may be kept.
+	Count(row []column.Value, count int64, firstSeq uint64) error
+	// Answer fails only if the run is stopped or lacks memory. The event is only lent.
+	Answer(e *column.Event) (column.Value, error)
+	Bytes() int64
 }
 
 // Compiler is what the engine needs from the SQL front.
@@ -59,4 +79,18 @@ type Compiler interface {
 	// Canonical returns a function that maps values of the type to identical
 	// values exactly when SQL finds them equal. It is safe for concurrent use.
 	Canonical(column.Type) func(column.Value) column.Value
+}
+
+// ColumnCompiler is a Compiler for streams that have computed columns.
+type ColumnCompiler interface {
+	// CompileColumn returns one that serves one goroutine at a time.
+	CompileColumn(stream *catalog.Stream, index int) (ComputedColumn, error)
+}
+
+// ComputedColumn works out a column of an event.
+type ComputedColumn struct {
+	// From lists the declared columns whose values Value is given.
+	From []int
+	// Value gives one of the column's type, which may be kept.
+	Value func(from []column.Value) (column.Value, error)
 }

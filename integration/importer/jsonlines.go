@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,11 +22,13 @@ type jsonReader struct {
 	scanner jsonrecord.Scanner
 	text    []byte
 	fields  []jsonrecord.Field
+	nested  *jsonrecord.Nested
 }
 
-func newJSONReader(lines *lineReader) *jsonReader {
+// newJSONReader is given the names of the stream's columns, if it exists, for those that stand for nested fields.
+func newJSONReader(lines *lineReader, known []string) *jsonReader {
 	// The error for text that is not UTF-8 names its column and the remedy, so it is not left to the scanner.
-	return &jsonReader{lines: lines, indexes: map[string]int{}, scanner: jsonrecord.Scanner{AllowInvalidUTF8: true}}
+	return &jsonReader{lines: lines, indexes: map[string]int{}, scanner: jsonrecord.Scanner{AllowInvalidUTF8: true}, nested: jsonrecord.NewNested(known)}
 }
 
 func (j *jsonReader) names() []string { return j.columns }
@@ -61,7 +64,16 @@ func (j *jsonReader) parse(text string) (err error) {
 			return cellError(line, string(field.Name), err)
 		}
 	}
-	return nil
+	j.nested.Find(j.fields, func(inner jsonrecord.Field) {
+		isSame := func(outer jsonrecord.Field) bool { return bytes.EqualFold(bytes.TrimSpace(outer.Name), inner.Name) }
+		if err != nil || slices.ContainsFunc(j.fields, isSame) {
+			return
+		}
+		if err = j.set(inner); err != nil {
+			err = cellError(line, string(inner.Name), err)
+		}
+	})
+	return err
 }
 
 func notARecord(line int, text string, err error) error {

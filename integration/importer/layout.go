@@ -31,11 +31,13 @@ type layout struct {
 	header    record
 	// titled says that there is text above the header.
 	titled bool
+	// known names the stream's columns, for JSON Lines.
+	known []string
 }
 
 func (l layout) reader(lines *lineReader) rowReader {
 	if l.separator == "" {
-		return newJSONReader(lines)
+		return newJSONReader(lines, l.known)
 	}
 	return newTableReader(lines, l.separator, l.header)
 }
@@ -62,7 +64,7 @@ func detectLayout(open func() *lineReader, opts Options, known []string) (layout
 	case jsonArrayStart.MatchString(sample):
 		return layout{}, errors.New("the file is a JSON array, but JSON Lines has one object a line; jq -c '.[]' converts it")
 	case isJSONLines(sample):
-		return layout{}, nil
+		return layout{known: known}, nil
 	}
 	return detectTable(sample, candidates, opts.HeaderLine, known)
 }

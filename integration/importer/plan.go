@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sequentdb/sequent/integration/internal/jsonrecord"
 )
 
 // The server writes these two columns itself.
@@ -214,8 +216,10 @@ func planForExisting(file *survey, stream *streamInfo, opts Options) (*plan, err
 	if len(p.targets) == 0 {
 		return nil, fmt.Errorf("none of the file's columns (%s) is in the stream (%s)", listNames(file.columns), strings.Join(stream.columnNames(), ", "))
 	}
+	nested := jsonrecord.NewNested(stream.columnNames())
 	for _, c := range file.columns {
-		if !slices.ContainsFunc(p.targets, func(t *target) bool { return t.from == c || t.clockFrom == c }) {
+		isParent := c.nested.count > 0 && nested.IsParent(c.name)
+		if !isParent && !slices.ContainsFunc(p.targets, func(t *target) bool { return t.from == c || t.clockFrom == c }) {
 			p.warn("the stream has no column %q to write, so it was skipped", c.name)
 		}
 	}

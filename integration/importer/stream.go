@@ -53,7 +53,7 @@ func describeStream(ctx context.Context, db *sql.DB, name string) (*streamInfo, 
 			return nil, err
 		}
 		column.notNull, column.hasDefault = nullable.String == "NO", byDefault.Valid
-		if column.name != stampColumn && column.name != sequenceColumn {
+		if column.name != stampColumn && column.name != sequenceColumn && extra.String != "STORED GENERATED" {
 			stream.columns = append(stream.columns, column)
 		}
 	}

@@ -67,6 +67,11 @@ func checkDecoding(streams []*catalog.Stream, options decode.Options) error {
 		return errors.New("a source into several streams needs BY and the field that names each record's stream")
 	}
 	for _, stream := range streams {
+		for _, c := range stream.Columns {
+			if c.Computed != "" && (strings.EqualFold(c.Name, options.Key) || strings.EqualFold(c.Name, options.Timestamp)) {
+				return fmt.Errorf("column `%s` of %s is computed, so it cannot take a record's key or timestamp", c.Name, catalog.Describe(stream))
+			}
+		}
 		if _, err := findColumn("key", options.Key, stream, stream.Columns); err != nil {
 			return err
 		}

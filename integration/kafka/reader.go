@@ -174,7 +174,7 @@ func (r *reader) fillPartition(ctx context.Context, d *delivery, records []*kgo.
 
 func blamesRecord(err error) bool {
 	_, duplicate := errors.AsType[*ingest.DuplicateError](err)
-	return duplicate || errors.Is(err, ingest.ErrBadTime) || errors.Is(err, ingest.ErrTooLarge)
+	return duplicate || errors.Is(err, ingest.ErrBadTime) || errors.Is(err, ingest.ErrTooLarge) || errors.Is(err, ingest.ErrComputing)
 }
 
 func (d *delivery) reject(record *kgo.Record, reason error) {

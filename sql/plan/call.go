@@ -38,7 +38,7 @@ inputs:
 				continue inputs
 			}
 		}
-		event := scope{mysql: s.mysql, variables: []*variable{{name: subject.variable.label(), inputs: []*input{in}}}, inResult: s.inResult, inCall: true}
+		event := scope{mysql: s.mysql, variables: []*variable{{name: subject.variable.label(), inputs: []*input{in}}}, inResult: s.inResult, inCall: true, tables: s.tables}
 		derived, err := event.addCall(in, t)
 		if err != nil {
 			return nil, err
@@ -99,7 +99,7 @@ func (s scope) addCall(in *input, t *syntax.Temporal) (source, error) {
 	in.callLayouts = append(in.callLayouts, layout)
 	n := len(in.calls)
 	// How many columns come first is known only when the whole query has been planned.
-	derived := source{input: in, typ: typ, column: n, get: func(e *column.Event) column.Value { return e.Values[len(in.read)+n] }}
+	derived := source{input: in, typ: typ, column: n, isCall: true, get: func(e *column.Event) column.Value { return e.Values[len(in.read)+len(in.lookups)+n] }}
 	if in.callsSeen == nil {
 		in.callsSeen = map[string]source{}
 	}

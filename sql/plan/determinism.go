@@ -42,7 +42,7 @@ const notDeterministic = "%s is not deterministic, so a live pattern could not e
 func checkDeterministic(e syntax.Expr) (err error) {
 	syntax.Walk(e, func(e syntax.Expr) bool {
 		switch e := e.(type) {
-		case *syntax.Aggregate, *syntax.Temporal, *syntax.Navigation:
+		case *syntax.Aggregate, *syntax.Temporal, *syntax.Navigation, *syntax.Subquery:
 			return false
 		case syntax.Token:
 			if err == nil {
@@ -69,7 +69,7 @@ func checkToken(t syntax.Token) error {
 	case t.Kind == syntax.UserVariable:
 		return t.Errorf(notDeterministic, "the variable "+t.Text).Hintf("write its value, or pass it as a ? parameter")
 	case t.Is("SELECT") || t.Is("WITH"):
-		return t.Errorf("a query cannot hold a subquery or read a table, since a replay would differ").Hintf(tableHint)
+		return t.Errorf("a subquery cannot stand here, where only the event itself can be read").Hintf("a query's WHERE, WHEN and RETURN can have one")
 	case t.Is("OVER"):
 		return t.Errorf("a window function cannot stand in a query").Hintf("use a rolling function such as AVG_DURING(x, 5 MINUTES)")
 	case slices.ContainsFunc(niladicFunctions, t.Is):

@@ -128,6 +128,11 @@ func (in *input) testText(test column.Test) string {
 // closingSteps are the rows that all kinds of query end with.
 func (p *planner) closingSteps(plan *Plan) []Step {
 	var steps []Step
+	for _, in := range p.inputs {
+		for _, l := range in.lookups {
+			steps = append(steps, Step{"table", fmt.Sprintf("%s, asked about each event of %s: %s", l.Table.Name, in.object.Name, l.method)})
+		}
+	}
 	if p.query.Suppress != nil {
 		steps = append(steps, Step{"suppress", "drops a match decided less than " + p.query.Suppress.String() + " after its partition's previous one"})
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/adapter"
@@ -42,15 +43,26 @@ func (s scope) resolve(e syntax.Expr) (*resolved, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := t.askTables(parsed); err != nil {
+		return nil, err
+	}
+	return t.bind(parsed)
+}
+
+// bind resolves the expression's tree, or a part of that.
+func (t *translation) bind(parsed sqlparser.Expr) (*resolved, error) {
+	s := t.scope
 	types := map[string]column.Type{}
 	for name, f := range t.fields {
-		types[name] = f.typ
+		if f.variable != nil {
+			types[name] = f.typ
+		}
 	}
 	bound, err := s.mysql.scalar(parsed, types)
 	if err != nil {
 		return nil, t.resolutionError(err)
 	}
-	r := &resolved{Expr: e, ctx: s.mysql.ctx, byName: t.fields}
+	r := &resolved{Expr: t.Expr, ctx: s.mysql.ctx, byName: t.fields}
 	if r.expr, r.names, err = s.mysql.named(t.Translation, bound); err != nil {
 		return nil, err
 	}
@@ -113,6 +125,19 @@ func (s scope) resolveOutsideAggregate(e syntax.Expr) (*resolved, error) {
 }
 
 func (r *resolved) fieldOf(e sql.Expression) *field { return r.byName[r.names.of(e)] }
+
+// part returns one of the expression's own nodes as an expression.
+func (r *resolved) part(e sql.Expression) *resolved {
+	part := *r
+	part.expr, part.fields = e, nil
+	sql.Inspect(r.ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+		if f := r.fieldOf(e); f != nil {
+			part.fields = append(part.fields, f)
+		}
+		return true
+	})
+	return &part
+}
 
 // takeSlots asks for the columns to be read, in the order of the fields. Saved events have
 // their values in that order, so it must not depend on how the expression is compiled.

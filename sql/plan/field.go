@@ -106,6 +106,10 @@ type field struct {
 
 func (f *field) isRange() bool { return f.index == syntax.All || f.index == syntax.Before }
 
+func (f *field) isCall() bool {
+	return slices.ContainsFunc(f.sources, func(s source) bool { return s.isCall })
+}
+
 // isPlain reports whether the field is v.x or b[i].x.
 func (f *field) isPlain() bool { return f.index == syntax.NoIndex || f.index == syntax.Each }
 

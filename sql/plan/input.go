@@ -26,8 +26,9 @@ type input struct {
 	// isResult marks the rows that MATCH_RECOGNIZE gives, which are no events and have only their columns.
 	isResult bool
 
-	// read lists the columns in Event.Values. The values of calls follow them.
+	// read lists the columns in Event.Values. The answers of lookups follow them, and then the values of calls.
 	read        []int
+	lookups     []lookup
 	calls       []functions.Temporal
 	callsSeen   map[string]source
 	callLayouts []callLayout
@@ -105,7 +106,7 @@ func (p *planner) input(name syntax.Name) (*input, error) {
 	return in, nil
 }
 
-const tableHint = "join the query's result to it instead, or filter at delivery with SUBSCRIBE name WHERE id NOT IN (SELECT ...)"
+const tableHint = "ask a table about each event with a subquery, as in WHERE ip NOT IN (SELECT ip FROM allowed), or join the query's result to it"
 
 // source is where one input's events hold a value.
 type source struct {
@@ -114,6 +115,8 @@ type source struct {
 	// column indexes input.columns, unless get is set.
 	column int
 	get    func(*column.Event) column.Value
+	// isCall marks what rests on a temporal or rolling function, and so is not yet known when lookups are answered.
+	isCall bool
 }
 
 func (in *input) columnSource(i int) source {
@@ -205,6 +208,9 @@ func (in *input) keyNames() []string {
 // machineInput is called last, when all columns and calls are known.
 func (in *input) machineInput() machine.Input {
 	out := machine.Input{Object: in.object, Stream: in.stream, Columns: in.read}
+	for _, l := range in.lookups {
+		out.Lookups = append(out.Lookups, l.Lookup)
+	}
 	if in.inner != nil {
 		out.Inner = in.inner.Query
 	}

@@ -56,6 +56,9 @@ func (in *input) layOut(out *strings.Builder) {
 	for _, c := range in.read {
 		fmt.Fprintf(out, "slot of column %d: %s\n", c, formOf(in.columns[c].Type))
 	}
+	for _, l := range in.lookups {
+		fmt.Fprintf(out, "lookup %s: %s\n", l.text, formOf(l.typ))
+	}
 	for _, call := range in.callLayouts {
 		fmt.Fprintf(out, "call %s over %s: %s\n", call.Temporal, formOf(call.kept), formOf(call.result))
 	}

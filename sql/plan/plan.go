@@ -180,6 +180,7 @@ func (r request) plan(m mysql, inner innerPlans) (*Plan, error) {
 		m.ctx = m.ctx.WithContext(adapter.Stored(m.ctx.Context))
 	}
 	p := &planner{request: r, inner: inner, scope: scope{mysql: m}}
+	p.scope.tables = p
 	planKind := p.planSequence
 	if r.query.When != nil {
 		planKind = p.planCondition

@@ -62,6 +62,9 @@ func (r *rowsPlanner) addClause() (err error) {
 	if r.Input.Items != nil {
 		setting.Input = cmp.Or(r.Input.Alias.Name, "the input's SELECT")
 	}
+	if setting.Computed, err = r.offerSubqueries(alias); err != nil {
+		return err
+	}
 	for _, c := range r.offered {
 		setting.Columns = append(setting.Columns, recognize.Column{Table: alias, Name: c.name, Type: c.typ})
 	}
@@ -147,6 +150,7 @@ func (r *rowsPlanner) matches() (_ *variable, outputs []int, _ error) {
 	in := &input{object: catalog.Object{Name: cmp.Or(r.Alias.Name, "MATCH_RECOGNIZE")}, isResult: true}
 	for at, out := range r.clause.Outputs {
 		switch other := columnIndex(in.columns, out.Name); {
+		case !out.IsMeasure() && r.offered[out.Source].name == "":
 		case other < 0:
 			in.columns, outputs = append(in.columns, catalog.Column{Name: out.Name, Type: out.Type}), append(outputs, at)
 		case !r.isHidden(at):

@@ -14,8 +14,10 @@ type inputColumn struct {
 	typ  column.Type
 	// origin names the column of the stream or pattern, if it is just that.
 	origin string
-	// hidden leaves it out of *.
+	// hidden leaves it out of *. One with no name is a part of a DEFINE.
 	hidden bool
+	// hasCall tells that it rests on a temporal or rolling function.
+	hasCall bool
 	// reader asks for what it is computed from to be read.
 	reader func() functions.Expr
 }
@@ -92,7 +94,7 @@ func (r *rowsPlanner) offer(item syntax.ReturnItem) error {
 	if err != nil {
 		return err
 	}
-	c := inputColumn{name: item.Alias.Name}
+	c := inputColumn{name: item.Alias.Name, hasCall: slices.ContainsFunc(e.fields, (*field).isCall)}
 	if c.name == "" {
 		c.name = r.namesOf(item)[0]
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -18,6 +19,12 @@ type scope struct {
 	inCall bool
 	// window is set in the HAVING and RETURN of a query with WINDOW.
 	window *windowPlanner
+	// tables finds what subqueries read. It is nil where there can be none.
+	tables *planner
+	// subquery is set inside one, whose table's columns come before all others.
+	subquery *subquery
+	// define is set for the part of a DEFINE that has a subquery.
+	define *definePart
 }
 
 // field resolves a node that MySQL's grammar does not know.
@@ -26,11 +33,17 @@ func (s scope) field(e syntax.Expr) (*field, error) {
 	case *syntax.Column:
 		return s.qualified(e)
 	case *syntax.Aggregate:
+		if s.subquery != nil {
+			return s.subquery.aggregate(e)
+		}
 		if s.window != nil {
 			return s.window.aggregate(e, s.inResult)
 		}
 		return s.aggregate(e)
 	case *syntax.Temporal:
+		if s.subquery != nil {
+			return nil, e.Errorf("%s cannot stand inside a subquery", e.Func).Hintf("compare the two outside it")
+		}
 		if s.window != nil {
 			return nil, e.Errorf("%s is about one event, so here it needs an aggregate around it", e.Func).Hintf("write, for example, LAST(%s)", e)
 		}
@@ -51,7 +64,7 @@ func (s scope) variable(name syntax.Ident) (*variable, error) {
 		}
 		labels = append(labels, v.label())
 	}
-	if s.variables[0].inputs[0].isResult && s.window == nil {
+	if in := s.variables[0].inputs[0]; in.isResult && in.stream == nil && s.window == nil {
 		return nil, name.Errorf("%s names nothing after MATCH_RECOGNIZE", name.Name).Hintf("a variable's columns can be read only in MEASURES and DEFINE")
 	}
 	err := name.Errorf("unknown variable %s", name.Name)
@@ -64,8 +77,18 @@ func (s scope) variable(name syntax.Ident) (*variable, error) {
 }
 
 func (s scope) qualified(c *syntax.Column) (*field, error) {
+	if s.subquery != nil && strings.EqualFold(s.subquery.row.label(), c.Variable.Name) {
+		return s.subquery.column(c.Name)
+	}
+	if s.define != nil {
+		return s.define.column(c.Variable, c.Name)
+	}
 	v, err := s.variable(c.Variable)
 	if err != nil {
+		dotted := syntax.Ident{Pos: c.Pos, Name: c.Variable.Name + "." + c.Name.Name}
+		if _, unknown := s.bare(dotted); !errors.Is(unknown, ErrUnknownColumn) {
+			return nil, c.Errorf("unknown variable %s", c.Variable.Name).Hintf("a column with a dot in its name needs backquotes: %s", dotted)
+		}
 		return nil, err
 	}
 	index := c.Index
@@ -92,6 +115,12 @@ func (s scope) qualified(c *syntax.Column) (*field, error) {
 
 // bare resolves a column's name that has no variable in front.
 func (s scope) bare(name syntax.Ident) (*field, error) {
+	if s.subquery != nil {
+		return s.subquery.bare(name)
+	}
+	if s.define != nil {
+		return s.define.column(syntax.Ident{}, name)
+	}
 	var found []*field
 	for _, v := range s.variables {
 		if f := v.column(name.Name, syntax.NoIndex, name.Pos); f != nil {

@@ -55,6 +55,9 @@ func option(name string, micros int64) string {
 
 func columnText(c catalog.Column) string {
 	text := syntax.Backquote(c.Name) + " " + c.Type.SQL
+	if c.Computed != "" {
+		text += " AS (" + c.Computed + ")"
+	}
 	if c.NotNull {
 		text += " NOT NULL"
 	}

@@ -42,6 +42,9 @@ func DefineStream(c *catalog.Catalog, database string, s *syntax.CreateStream) (
 			return nil, err
 		}
 	}
+	if err := d.checkComputed(s.Columns); err != nil {
+		return nil, err
+	}
 	for _, constraint := range s.Constraints {
 		if err := d.addConstraint(constraint); err != nil {
 			return nil, err
@@ -70,6 +73,9 @@ func AlterStream(c *catalog.Catalog, old *catalog.Stream, s *syntax.AlterStream)
 			return nil, def.Name.Errorf("a column that is added cannot be a PRIMARY KEY or UNIQUE")
 		}
 		added := &stream.Columns[len(stream.Columns)-1]
+		if added.Computed != "" && added.NotNull {
+			return nil, def.Name.Errorf("a computed column that is added cannot be NOT NULL, since it is NULL for the stored events where it fails")
+		}
 		value, err := sqltype.NewInput(added, time.UTC).Default()
 		if err != nil {
 			return nil, def.Name.Errorf("stored events would have no value for %s", added.Name).Hintf("give it a DEFAULT, or allow NULL")
@@ -81,7 +87,7 @@ func AlterStream(c *catalog.Catalog, old *catalog.Stream, s *syntax.AlterStream)
 		}
 	}
 	setDurations(&stream, s.Options)
-	return &stream, nil
+	return &stream, d.checkComputed(s.Add)
 }
 
 // SameStream reports whether two definitions agree in all but their identity, as TYPE asks.

@@ -76,15 +76,20 @@ func (d streamDefiner) addColumn(def syntax.ColumnDef) error {
 		return failure
 	}
 	resolved := table.PkSchema().Schema[0]
-	if resolved.AutoIncrement || resolved.Generated != nil || resolved.OnUpdate != nil {
-		return first.Errorf("a stream's column cannot be AUTO_INCREMENT, generated or ON UPDATE").
+	if resolved.AutoIncrement || resolved.OnUpdate != nil {
+		return first.Errorf("a stream's column cannot be AUTO_INCREMENT or ON UPDATE").
 			Hintf("every event is numbered by _seq")
 	}
 	defined, err := sqltype.ColumnOf(resolved)
 	if err != nil {
 		return first.Errorf("%w", err)
 	}
-	defined.Name = name
+	if defined.Name = name; def.Computed != nil {
+		defined.Computed = def.Computed.String()
+	}
+	if defined.Computed != "" && defined.Default != "" {
+		return def.Name.Errorf("a computed column has no DEFAULT").Hintf("write AS (COALESCE(%s, ...))", def.Computed)
+	}
 	d.stream.Columns = append(d.stream.Columns, defined)
 	return d.addIndexes(table, first.Pos)
 }

@@ -29,7 +29,9 @@ func (s scope) translate(e syntax.Expr) (t *translation, err error) {
 		}
 	}
 	for _, standIn := range t.StandIns {
-		if t.fields[standIn.Name], err = s.field(standIn.Node); err != nil {
+		if _, isSubquery := standIn.Node.(*syntax.Subquery); isSubquery {
+			t.fields[standIn.Name] = &field{} // until askTables
+		} else if t.fields[standIn.Name], err = s.field(standIn.Node); err != nil {
 			return nil, err
 		}
 	}

@@ -48,6 +48,9 @@ func SQLColumn(c *catalog.Column, database, table string) *sql.Column {
 	if c.Default != "" {
 		result.Default = sql.NewUnresolvedColumnDefaultValue(c.Default)
 	}
+	if c.Computed != "" {
+		result.Extra = "STORED GENERATED"
+	}
 	return result
 }
 

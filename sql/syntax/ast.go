@@ -72,6 +72,8 @@ type CreateStream struct {
 type ColumnDef struct {
 	Name       Ident
 	Definition *Fragment
+	// Computed is the expression after AS, which Definition lacks.
+	Computed Expr
 }
 
 // StreamOptions are a stream's options; those not written are zero.

@@ -28,6 +28,9 @@ type Query struct {
 	Window *Window
 	Having Expr
 
+	// Tables are those that its subqueries name.
+	Tables []Name
+
 	// Rows has all of a row pattern but its Text.
 	Rows *RowQuery
 }
@@ -244,7 +247,7 @@ func Equal(a, b Expr) Expr {
 	return &Fragment{Pos: a.Position(), Parts: []Expr{a, Token{Kind: Symbol, Text: "="}, b}, spaced: true}
 }
 
-// Walk calls visit for e and, while it returns true, for the nodes inside, in the order written.
+// Walk calls visit for e and, while it returns true, for the nodes inside, in the order written. It does not enter a [Subquery].
 func Walk(e Expr, visit func(Expr) bool) {
 	if e == nil || !visit(e) {
 		return

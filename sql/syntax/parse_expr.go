@@ -175,7 +175,13 @@ func (p *parser) fragment(where place) Expr {
 		case p.endsFragment(where, afterOperand), afterOperand && p.atBareAlias(where) && !awaitsUnit(f):
 			return p.finish(f)
 		}
-		part := p.part(afterOperand)
+		var part Expr
+		if p.current != nil {
+			part = p.subqueryPart(endsWithIn(f))
+		}
+		if part == nil {
+			part = p.part(afterOperand)
+		}
 		t, isToken := part.(Token)
 		afterOperand = !isToken || endsOperand(t)
 		if !afterOperand && (len(f.Parts) > 0 || !t.Is("-")) {
@@ -187,6 +193,14 @@ func (p *parser) fragment(where place) Expr {
 		panic(p.expected("END to close the CASE"))
 	}
 	return p.finish(f)
+}
+
+func endsWithIn(f *Fragment) bool {
+	if len(f.Parts) == 0 {
+		return false
+	}
+	last, _ := f.Parts[len(f.Parts)-1].(Token)
+	return last.Is("IN")
 }
 
 func (p *parser) endsFragment(where place, afterOperand bool) bool {

@@ -14,10 +14,12 @@ var clauseWords = []string{
 var strategies = []string{SkipTillAnyMatch, SkipTillNextMatch, PartitionContiguity, StrictContiguity}
 
 func (p *parser) query() *Query {
-	if p.tok.Is("SELECT") {
-		return p.rowQuery()
-	}
 	q := &Query{Pos: p.tok.Pos}
+	p.current = q
+	defer func() { p.current = nil }()
+	if p.tok.Is("SELECT") {
+		return p.rowQuery(q)
+	}
 	p.expect("EVENT")
 	isSeq := p.accept("SEQ (")
 	if isSeq {

@@ -14,8 +14,8 @@ var afterRows = []string{
 
 const selectHint = "write SELECT ... FROM (BACKTEST SELECT ...) AS m, or select from the pattern's table"
 
-func (p *parser) rowQuery() *Query {
-	q := &Query{Pos: p.tok.Pos, Rows: &RowQuery{}}
+func (p *parser) rowQuery(q *Query) *Query {
+	q.Rows = &RowQuery{}
 	rows := q.Rows
 	rows.Items = p.selectList()
 	rows.Input = p.rowInput()

@@ -34,7 +34,29 @@ func (p *parser) atConstraint() bool {
 }
 
 func (p *parser) columnDef(stop func(afterOperand bool) bool) ColumnDef {
-	return ColumnDef{p.ident("the name of a column"), p.mysqlText(stop)}
+	def := ColumnDef{Name: p.ident("the name of a column")}
+	def.Definition = p.mysqlText(func(afterOperand bool) bool { return p.tok.Is("AS") || p.at("GENERATED ALWAYS") || stop(afterOperand) })
+	if p.at("GENERATED ALWAYS") {
+		p.next()
+		p.next()
+	} else if !p.tok.Is("AS") {
+		return def
+	}
+	if def.Definition == nil {
+		panic(p.tok.Errorf("a computed column needs its type before AS").Hintf("write, for example, %s VARCHAR(64) AS (doc->>'$.name')", def.Name))
+	}
+	p.expect("AS")
+	open := p.tok.Pos
+	p.expect("(")
+	def.Computed = p.expr(inParens)
+	p.closeParen(open)
+	if p.tok.isAny("STORED", "VIRTUAL") { // the values are the same
+		p.next()
+	}
+	if rest := p.mysqlText(stop); rest != nil {
+		def.Definition.Parts, def.Definition.spaced = append(def.Definition.Parts, rest.Parts...), true
+	}
+	return def
 }
 
 func (p *parser) streamOption(o *StreamOptions, creating bool) bool {

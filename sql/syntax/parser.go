@@ -47,6 +47,15 @@ func ParseQuery(text string) (*Query, error) {
 	return target.Query, err
 }
 
+// ParseExpr reads one expression, such as that of a computed column.
+func ParseExpr(text string) (e Expr, err error) {
+	defer catch(&err)
+	p := newParser(text, 0)
+	e = p.expr(inParens)
+	p.expectEnd()
+	return e, nil
+}
+
 // ParseCall reads one call of a temporal or rolling function.
 func ParseCall(text string) (call *Temporal, err error) {
 	defer catch(&err)
@@ -76,6 +85,9 @@ type parser struct {
 	inRows bool
 	// afterWindow is set in a query from its WINDOW on, where HAVING is a clause.
 	afterWindow bool
+	// current is the query being read, if any, and inSubquery is set inside one of its subqueries.
+	current    *Query
+	inSubquery bool
 }
 
 func newParser(text string, offset int) *parser {

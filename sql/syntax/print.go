@@ -76,6 +76,9 @@ func (c ColumnDef) String() string {
 	if c.Definition == nil {
 		return c.Name.String()
 	}
+	if c.Computed != nil {
+		return c.Name.String() + " " + c.Definition.String() + " AS (" + c.Computed.String() + ")"
+	}
 	return c.Name.String() + " " + c.Definition.String()
 }
 

@@ -65,6 +65,11 @@ func (f *Feeder) Narrowed() bool {
 func (f *Feeder) Push(chunk *Chunk, ref Ref) error {
 	batch, row := chunk.Batches[ref.Source], int(ref.Row)
 	at := batch.Position(row)
+	if at.Seq > f.tables.through {
+		if err := f.followTables(at); err != nil {
+			return err
+		}
+	}
 	if len(f.stages) > 1 {
 		if err := f.advanceInner(at.Time); err != nil {
 			return err

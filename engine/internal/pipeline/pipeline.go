@@ -30,6 +30,9 @@ type Pipeline struct {
 	point  column.Position
 	budget int64
 	held   memory.Claim
+	tables tables
+	// interrupted is that of the machines' Env.
+	interrupted func() error
 }
 
 type stage struct {
@@ -44,6 +47,7 @@ type stage struct {
 type tap struct {
 	*machine.Input
 	stage   *stage
+	lookups []*lookup
 	deriver machine.Deriver
 	// started tells that the input has had its first event.
 	started bool
@@ -94,6 +98,8 @@ func (p *Pipeline) build(query *machine.Query, env machine.Env) machine.Env {
 			}
 		}
 	}
+	p.interrupted = env.Interrupted
+	p.addLookups()
 	for _, s := range p.stages[:len(p.stages)-1] {
 		s.machine = s.query.Program.New(machine.Env{Emit: s.pass, Budget: env.Budget, Interrupted: env.Interrupted})
 	}
@@ -145,6 +151,13 @@ func (s *stage) pass(m *machine.Match) error {
 
 func (t *tap) push() error {
 	t.started = true
+	for _, l := range t.lookups {
+		answer, err := l.answerer.Answer(&t.event)
+		if err != nil {
+			return err
+		}
+		t.event.Values = append(t.event.Values, answer)
+	}
 	if t.deriver != nil {
 		if err := t.deriver.Derive(&t.event); err != nil {
 			return err
@@ -196,6 +209,7 @@ func due(stages []*stage) int64 {
 }
 
 func (p *Pipeline) total() (total machine.Stats) {
+	total.Bytes = p.tables.bytes()
 	for _, s := range p.stages {
 		stats := s.machine.Stats()
 		total.Attempts += stats.Attempts

@@ -34,10 +34,14 @@ type StandIn struct {
 	Node syntax.Expr
 }
 
-// Translate finds an expression's stand-ins and words.
-func Translate(e syntax.Expr) *Translation {
+// Translate finds an expression's stand-ins and words. Any nodes that are given as whole get stand-ins too.
+func Translate(e syntax.Expr, whole ...syntax.Expr) *Translation {
 	t := &Translation{Words: map[string]syntax.Token{}, Expr: e, names: map[syntax.Expr]string{}}
 	syntax.Walk(e, func(e syntax.Expr) bool {
+		if slices.Contains(whole, e) {
+			t.names[e] = t.AddStandIn(e)
+			return false
+		}
 		switch e := e.(type) {
 		case syntax.Token:
 			t.addWord(e)

@@ -1,6 +1,7 @@
 package recognize
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -99,7 +100,7 @@ func (c *Clause) parse(e syntax.Expr) (p *parsed, err error) {
 	if err := checkCalls(e); err != nil {
 		return nil, err
 	}
-	p = &parsed{Translation: grammar.Translate(e)}
+	p = &parsed{Translation: grammar.Translate(e, slices.Collect(maps.Keys(c.setting.Computed))...)}
 	p.Options = c.setting.Options
 	p.StrayWord = "a comma, an operator or a keyword is missing or misspelt here"
 	for _, standIn := range p.StandIns {
@@ -138,7 +139,16 @@ func (c *Clause) addBareColumn(p *parsed, name *ast.ColName) error {
 
 func (c *Clause) termOf(standIn grammar.StandIn) (t term, err error) {
 	t = term{StandIn: standIn, set: rowpattern.Universal}
+	if computed, ok := c.setting.Computed[standIn.Node]; ok {
+		if t.column = computed.Column; computed.Variable.Name != "" {
+			t.set, err = c.set(computed.Variable)
+		}
+		return t, err
+	}
 	switch e := standIn.Node.(type) {
+	case *syntax.Subquery:
+		err = e.Errorf("a subquery cannot stand in MEASURES, which are about a whole match").
+			Hintf("ask about each row in the input: FROM (SELECT *, (SELECT ...) AS x FROM ...) MATCH_RECOGNIZE")
 	case *syntax.Column:
 		t.set, t.column, err = c.qualified(e)
 	case *syntax.MatchCall:

@@ -24,6 +24,8 @@ type Setting struct {
 	// Input is what messages call the rows, and Columns are theirs.
 	Input   string
 	Columns []Column
+	// Computed has the parts of DEFINE that the input gives as columns.
+	Computed map[syntax.Expr]Computed
 	// Endless is set in a query, whose data has no end.
 	Endless bool
 	Options grammar.Options
@@ -192,4 +194,10 @@ func (c *Clause) addDefines() error {
 		}
 	}
 	return nil
+}
+
+// Computed is a column of the row that Variable stands for, or of the current row if that has no name.
+type Computed struct {
+	Variable syntax.Ident
+	Column   int
 }

@@ -81,3 +81,6 @@ func withLength(appendValue func([]byte, column.Value) []byte) func([]byte, colu
 		return dst
 	}
 }
+
+// ComparesBytes reports whether two of a node's texts are equal only if their bytes are.
+func (n *Node) ComparesBytes() bool { return comparesBytes(n.Collation) }

@@ -4,6 +4,7 @@ package decode
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -32,10 +33,11 @@ type Options struct {
 
 // Decoder serves one goroutine.
 type Decoder struct {
-	options Options
-	layouts []*layout
-	scanner jsonrecord.Scanner
-	fields  []jsonrecord.Field
+	options  Options
+	layouts  []*layout
+	scanner  jsonrecord.Scanner
+	fields   []jsonrecord.Field
+	nestedBy *jsonrecord.Nested
 }
 
 // New returns a decoder for some streams.
@@ -43,7 +45,7 @@ func New(streams []*catalog.Stream, options Options) *Decoder {
 	if options.Envelope {
 		options.By = cmp.Or(options.By, envelopeType)
 	}
-	d, shared := &Decoder{options: options}, &texts{}
+	d, shared := &Decoder{options: options, nestedBy: jsonrecord.NewNested([]string{options.By})}, &texts{}
 	for _, stream := range streams {
 		d.layouts = append(d.layouts, newLayout(stream, options, shared))
 	}
@@ -68,6 +70,9 @@ func (d *Decoder) choose() (*layout, error) {
 	}
 	value := find(d.fields, d.options.By)
 	if value == nil {
+		d.nestedBy.Find(d.fields, func(f jsonrecord.Field) { value = f.Value })
+	}
+	if value == nil {
 		return nil, fmt.Errorf("the field %s, which names the stream, is missing", d.options.By)
 	}
 	name := []byte(value)
@@ -82,9 +87,9 @@ func (d *Decoder) choose() (*layout, error) {
 	return nil, fmt.Errorf("the field %s is %.80s, which is none of the source's streams", d.options.By, value)
 }
 
-// ColumnIndex returns the place of a stream's column, or -1.
+// ColumnIndex returns the place of a stream's column that can be written, or -1.
 func ColumnIndex(stream *catalog.Stream, name string) int {
-	return slices.IndexFunc(stream.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) })
+	return slices.IndexFunc(stream.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) && c.Computed == "" })
 }
 
 // layout fills the rows of one stream.
@@ -96,6 +101,7 @@ type layout struct {
 	byName map[string]int
 	// recent holds the column of each field of earlier records, since most repeat their order.
 	recent []place
+	nested *jsonrecord.Nested
 	values []jsontext.Value
 	row    []column.Value
 }
@@ -115,6 +121,7 @@ func newLayout(stream *catalog.Stream, options Options, shared *texts) *layout {
 		l.cells = append(l.cells, newCell(stream, i, options.EpochUnit, shared))
 		l.byName[strings.ToLower(stream.Columns[i].Name)] = i
 	}
+	l.nested = jsonrecord.NewNested(slices.Collect(maps.Keys(l.byName)))
 	return l
 }
 
@@ -140,6 +147,7 @@ func (l *layout) columnOf(position int, name []byte) int {
 
 func (l *layout) fill(fields []jsonrecord.Field, key []byte, timestamp time.Time) (err error) {
 	clear(l.values)
+	l.nested.Find(fields, func(f jsonrecord.Field) { l.values[l.byName[string(f.Name)]] = f.Value })
 	for i := range fields {
 		if index := l.columnOf(i, fields[i].Name); index >= 0 {
 			l.values[index] = fields[i].Value
@@ -147,6 +155,7 @@ func (l *layout) fill(fields []jsonrecord.Field, key []byte, timestamp time.Time
 	}
 	for i, c := range l.cells {
 		switch {
+		case c.column.Computed != "":
 		case i == l.timestamp:
 			l.row[i], err = c.timestamp(timestamp)
 		case i == l.key && key != nil:

@@ -36,28 +36,39 @@ func unquoted(n *scalar.Node) *scalar.Node {
 	return n.AsText()
 }
 
-// anyText returns the condition that some text of a subject passes a test: the subject's own, or that of a JSON array's element.
-func anyText(subject *scalar.Node, passes func(f *functions.Frame, text string) bool) *scalar.Node {
+// textsOf says whether some text of a subject passes a test: the subject's own, or that of a JSON array's element.
+type textsOf func(f *functions.Frame, passes func(text string) bool) column.Value
+
+func texts(subject *scalar.Node) textsOf {
 	isJSON := subject.Class == sqltype.JSON
 	if !isJSON {
 		subject = subject.AsText()
 	}
 	eval := subject.Eval
-	return scalar.Condition(func(f *functions.Frame) column.Value {
+	return func(f *functions.Frame, passes func(string) bool) column.Value {
 		v := eval(f)
 		switch {
 		case v.IsNull():
 			return v
 		case !isJSON:
-			return column.BoolValue(passes(f, v.Text))
+			return column.BoolValue(passes(v.Text))
 		case !jsondoc.Of(v).IsArray():
-			return column.BoolValue(passes(f, jsondoc.Of(v).Unquoted()))
+			return column.BoolValue(passes(jsondoc.Of(v).Unquoted()))
 		}
 		for element := range jsondoc.Of(v).Elements() {
-			if passes(f, element.Unquoted()) {
+			if passes(element.Unquoted()) {
 				return column.BoolValue(true)
 			}
 		}
 		return column.BoolValue(false)
+	}
+}
+
+func anyText(subject *scalar.Node, passes func(f *functions.Frame, text string) bool) *scalar.Node {
+	var frame *functions.Frame
+	some, inFrame := texts(subject), func(text string) bool { return passes(frame, text) }
+	return scalar.Condition(func(f *functions.Frame) column.Value {
+		frame = f
+		return some(f, inFrame)
 	})
 }

@@ -5,22 +5,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gaissmai/bart"
+
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 )
 
 func cidrMatch(c *scalar.Call) *scalar.Node {
 	constants, varying := split(c.Args[1:])
-	fixed := make([]netip.Prefix, len(constants))
-	for i, text := range constants {
-		if fixed[i] = parseNetwork(text); !fixed[i].IsValid() {
+	var fixed bart.Lite
+	for _, text := range constants {
+		network := parseNetwork(text)
+		if !network.IsValid() {
 			scalar.Refuse(scalar.CodeWrongArguments, "'%.64s' is no network; write one like '10.0.0.0/8', '2001:db8::/32' or '192.0.2.1'", text)
 		}
+		fixed.Insert(network)
 	}
-	fixed = outermost(fixed)
 	return anyText(c.Args[0], func(f *functions.Frame, text string) bool {
 		address := parseAddress(text)
-		return address.IsValid() && (isInAny(address, fixed) ||
+		return address.IsValid() && (fixed.Contains(address) ||
 			slices.ContainsFunc(varying, func(network functions.Expr) bool { return parseNetwork(network(f).Text).Contains(address) }))
 	})
 }
@@ -44,18 +47,35 @@ func parseNetwork(text string) netip.Prefix {
 	return network.Masked()
 }
 
-// outermost sorts networks, and leaves out those inside another.
-func outermost(networks []netip.Prefix) (kept []netip.Prefix) {
-	slices.SortFunc(networks, netip.Prefix.Compare)
-	for _, network := range networks {
-		if len(kept) == 0 || !kept[len(kept)-1].Contains(network.Addr()) {
-			kept = append(kept, network)
-		}
-	}
-	return kept
+// networks implements List. Text that is no network holds no address.
+type networks struct {
+	numbers bart.Table[[]int]
+	count   int
 }
 
-func isInAny(address netip.Addr, sorted []netip.Prefix) bool {
-	after, isStart := slices.BinarySearchFunc(sorted, address, func(network netip.Prefix, a netip.Addr) int { return network.Addr().Compare(a) })
-	return isStart || after > 0 && sorted[after-1].Contains(address)
+func (n *networks) Add(item string) {
+	if network := parseNetwork(item); network.IsValid() {
+		numbers, _ := n.numbers.Get(network)
+		n.numbers.Insert(network, append(numbers, n.count))
+	}
+	n.count++
+}
+
+func (n *networks) Any(_ *functions.Frame, text string, accept func(number int) bool) bool {
+	address := parseAddress(text)
+	if !address.IsValid() {
+		return false
+	}
+	narrowest, found := n.numbers.Lookup(address)
+	if !found || slices.ContainsFunc(narrowest, accept) {
+		return found
+	}
+	isWider := false
+	for _, numbers := range n.numbers.Supernets(netip.PrefixFrom(address, address.BitLen())) {
+		if isWider && slices.ContainsFunc(numbers, accept) {
+			return true
+		}
+		isWider = true
+	}
+	return false
 }

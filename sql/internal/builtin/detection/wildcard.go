@@ -11,21 +11,19 @@ import (
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 )
 
-// mostSteps bounds the retries of one call, as for LIKE.
-const mostSteps = 1 << 28
-
 func wildcard(c *scalar.Call) *scalar.Node {
 	constants, varying := split(c.Args[1:])
-	fixed := newPatterns(constants)
+	var fixed patterns
+	for _, text := range constants {
+		fixed.Add(text)
+	}
 	return anyText(c.Args[0], func(f *functions.Frame, text string) bool {
-		s := &subject{text: fold(text)}
-		found := fixed.fit(s) || slices.ContainsFunc(varying, func(pattern functions.Expr) bool {
+		s := subject{text: fold(text)}
+		found := fixed.fit(&s, func(int) bool { return true }) || slices.ContainsFunc(varying, func(pattern functions.Expr) bool {
 			v := pattern(f)
 			return !v.IsNull() && s.fits(fold(v.Text))
 		})
-		if s.steps > mostSteps {
-			f.Fail(c.TooSlow())
-		}
+		s.check(f)
 		return found
 	})
 }
@@ -41,12 +39,18 @@ type subject struct {
 	steps int
 }
 
+func (s *subject) check(f *functions.Frame) {
+	if s.steps > scalar.MaxSteps {
+		f.Fail((&scalar.Call{Name: "wildcard"}).TooSlow())
+	}
+}
+
 // fits goes back only to the latest *, which can take whatever an earlier one could.
 func (s *subject) fits(pattern string) bool {
 	text := s.text
 	at, in := 0, 0
 	afterStar, starEnd := -1, 0
-	for ; at < len(text) && s.steps <= mostSteps; s.steps++ {
+	for ; at < len(text) && s.steps <= scalar.MaxSteps; s.steps++ {
 		switch {
 		case in < len(pattern) && pattern[in] == '*':
 			in++
@@ -77,6 +81,9 @@ type patterns struct {
 	// byClue has the numbers of the patterns under each hash of a clue, and clueless the rest.
 	byClue   [][]int
 	clueless []int
+	// uses counts the patterns that have each clue, and filed those that had been added when all were last filed anew.
+	uses  map[string]int
+	filed int
 	// tried has for each pattern the last round that it was tried in.
 	tried []uint64
 	round uint64
@@ -84,26 +91,38 @@ type patterns struct {
 
 const clueLength = 3
 
-func newPatterns(texts []string) *patterns {
-	const slotsEach = 32
-	p := &patterns{byClue: make([][]int, slotsEach<<bits.Len(uint(len(texts)))), tried: make([]uint64, len(texts))}
-	uses := map[string]int{}
-	for _, text := range texts {
-		p.all = append(p.all, fold(text))
-		for _, clue := range cluesOf(fold(text)) {
-			uses[clue]++
-		}
+// Add implements List.
+func (p *patterns) Add(item string) {
+	p.all, p.tried = append(p.all, fold(item)), append(p.tried, 0)
+	if p.uses == nil {
+		p.uses = map[string]int{}
 	}
-	for number, pattern := range p.all {
-		clues := cluesOf(pattern)
-		if len(clues) == 0 {
-			p.clueless = append(p.clueless, number)
-			continue
-		}
-		slot := p.slot(slices.MinFunc(clues, func(a, b string) int { return uses[a] - uses[b] }))
-		p.byClue[slot] = append(p.byClue[slot], number)
+	for _, clue := range cluesOf(fold(item)) {
+		p.uses[clue]++
 	}
-	return p
+	if !p.isOutgrown() {
+		p.file(len(p.all) - 1)
+	}
+}
+
+func (p *patterns) isOutgrown() bool { return len(p.all) > 2*p.filed }
+
+func (p *patterns) fileAll() {
+	const slotsEach = 16
+	p.byClue, p.clueless, p.filed = make([][]int, slotsEach<<bits.Len(uint(len(p.all)))), nil, len(p.all)
+	for number := range p.all {
+		p.file(number)
+	}
+}
+
+func (p *patterns) file(number int) {
+	clues := cluesOf(p.all[number])
+	if len(clues) == 0 {
+		p.clueless = append(p.clueless, number)
+		return
+	}
+	slot := p.slot(slices.MinFunc(clues, func(a, b string) int { return p.uses[a] - p.uses[b] }))
+	p.byClue[slot] = append(p.byClue[slot], number)
 }
 
 func cluesOf(pattern string) (clues []string) {
@@ -121,19 +140,30 @@ func (p *patterns) slot(clue string) int {
 	return int(hash>>32) & (len(p.byClue) - 1)
 }
 
-func (p *patterns) fit(s *subject) bool {
+// Any implements List.
+func (p *patterns) Any(f *functions.Frame, text string, accept func(number int) bool) bool {
+	s := subject{text: fold(text)}
+	found := p.fit(&s, accept)
+	s.check(f)
+	return found
+}
+
+func (p *patterns) fit(s *subject, accept func(number int) bool) bool {
+	if p.isOutgrown() {
+		p.fileAll()
+	}
 	p.round++
 	for at := 0; at+clueLength <= len(s.text) && len(p.all) > len(p.clueless); at++ {
-		if numbers := p.byClue[p.slot(s.text[at:])]; numbers != nil && p.try(numbers, s) {
+		if numbers := p.byClue[p.slot(s.text[at:])]; numbers != nil && p.try(numbers, s, accept) {
 			return true
 		}
 	}
-	return p.try(p.clueless, s)
+	return p.try(p.clueless, s, accept)
 }
 
-func (p *patterns) try(numbers []int, s *subject) bool {
+func (p *patterns) try(numbers []int, s *subject, accept func(number int) bool) bool {
 	for _, number := range numbers {
-		if p.tried[number] != p.round && s.fits(p.all[number]) {
+		if p.tried[number] != p.round && s.fits(p.all[number]) && accept(number) {
 			return true
 		}
 		p.tried[number] = p.round

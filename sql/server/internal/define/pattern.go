@@ -63,7 +63,7 @@ func replacingOf(st *syntax.CreatePattern) live.Replacing {
 func (p *Planner) alterPattern(ctx *sql.Context, st *syntax.Alter) (action.Action, error) {
 	pattern, err := lookup.Find[*catalog.Pattern](ctx, p.scope, sql.PrivilegeType_Alter, st.Name)
 	if err == nil {
-		err = p.scope.RequireStreamsOf(ctx, pattern)
+		err = p.scope.RequireInputsOf(ctx, pattern)
 	}
 	return p.txn.Change(func(ctx *sql.Context) error {
 		patterns := p.scope.Engine.Patterns

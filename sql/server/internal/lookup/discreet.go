@@ -39,7 +39,7 @@ func (s *Scope) withKnownUsers(ctx *sql.Context, err error, inUse *catalog.InUse
 
 // FailureOf returns why a pattern has failed. The reason may quote an event, so only readers of its streams get it.
 func (s *Scope) FailureOf(ctx *sql.Context, status live.Status) string {
-	if status.Error == "" || s.RequireStreamsOf(ctx, status.Pattern) == nil {
+	if status.Error == "" || s.RequireInputsOf(ctx, status.Pattern) == nil {
 		return status.Error
 	}
 	return "the reason is shown to users with SELECT on the streams that it reads"

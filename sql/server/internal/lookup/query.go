@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -40,12 +41,12 @@ func (s *Scope) AdviseOn(ctx *sql.Context, compiled *plan.Plan) {
 func (s *Scope) RequireTarget(ctx *sql.Context, database string, target syntax.Target) error {
 	names := []syntax.Name{target.Name}
 	if target.Query != nil {
-		names = target.Query.Inputs()
+		names = slices.Concat(target.Query.Inputs(), target.Query.Tables)
 	}
 	for _, name := range names {
 		err := s.Require(ctx, sql.PrivilegeType_Select, database, name)
 		if pattern := catalog.Find[*catalog.Pattern](s.Catalog(), cmp.Or(name.Database, database), name.Name); pattern != nil && err == nil {
-			err = s.RequireStreamsOf(ctx, pattern)
+			err = s.RequireInputsOf(ctx, pattern)
 		}
 		if err != nil {
 			return err
@@ -54,13 +55,17 @@ func (s *Scope) RequireTarget(ctx *sql.Context, database string, target syntax.T
 	return nil
 }
 
-// RequireStreamsOf requires SELECT on every stream that a pattern reads, through inner patterns too.
-func (s *Scope) RequireStreamsOf(ctx *sql.Context, pattern *catalog.Pattern) error {
-	for _, stream := range s.Catalog().StreamsOf(pattern) {
-		err := s.Guard.Require(ctx, sql.PrivilegeType_Select, stream.Database, stream.Name)
-		if err != nil && !s.Guard.Sees(ctx, stream.Database, stream.Name) {
-			return failure.New(failure.TableAccessDenied, "SELECT command denied to user '%s' for a stream that %s reads",
-				ctx.Client().User, catalog.Describe(pattern))
+// RequireInputsOf requires SELECT on every stream and table that a pattern reads, through inner patterns too.
+func (s *Scope) RequireInputsOf(ctx *sql.Context, pattern *catalog.Pattern) error {
+	for _, input := range catalog.ReadBy[catalog.Definition](s.Catalog(), pattern) {
+		if _, isInner := input.(*catalog.Pattern); isInner {
+			continue
+		}
+		object := input.Base()
+		err := s.Guard.Require(ctx, sql.PrivilegeType_Select, object.Database, object.Name)
+		if err != nil && !s.Guard.Sees(ctx, object.Database, object.Name) {
+			return failure.New(failure.TableAccessDenied, "SELECT command denied to user '%s' for a %s that %s reads",
+				ctx.Client().User, input.Kind(), catalog.Describe(pattern))
 		} else if err != nil {
 			return err
 		}

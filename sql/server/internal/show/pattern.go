@@ -47,7 +47,7 @@ func (p *Planner) createPattern(ctx *sql.Context, name syntax.Name) (action.Acti
 func (p *Planner) LateEvents(ctx *sql.Context, st *syntax.ShowLateEvents) (action.Action, error) {
 	pattern, err := lookup.Find[*catalog.Pattern](ctx, p.scope, sql.PrivilegeType_Select, st.Pattern)
 	if err == nil {
-		err = p.scope.RequireStreamsOf(ctx, pattern)
+		err = p.scope.RequireInputsOf(ctx, pattern)
 	}
 	columns := sql.Schema{
 		action.TextColumn("stream"), action.NumberColumn(relation.SeqColumn), action.TimeColumn("time"), action.TimeColumn("clock"), {Name: "event", Type: types.JSON},

@@ -267,12 +267,8 @@ func (t *Txn) commitDefinitions() error {
 	return t.manager.engine.Define(func(edit *ingest.Change) error {
 		// Tables may trade names, so all give theirs up first.
 		for _, id := range ids {
-			if stored := t.manager.stored(id); stored != nil {
-				nameless := *stored
-				nameless.Name = fmt.Sprint("\x00", id)
-				if err := edit.Replace(&nameless); err != nil {
-					return err
-				}
+			if err := t.changes[id].giveUpName(edit, t.manager.stored(id)); err != nil {
+				return err
 			}
 		}
 		for _, id := range ids {
@@ -284,11 +280,23 @@ func (t *Txn) commitDefinitions() error {
 	})
 }
 
+func (c change) giveUpName(edit *ingest.Change, stored *catalog.Table) error {
+	switch {
+	case c.dropped:
+		return edit.Drop(c.definition)
+	case stored == nil:
+		return nil
+	}
+	nameless := *stored
+	nameless.Name = fmt.Sprint("\x00", stored.ID)
+	return edit.Replace(&nameless)
+}
+
 func (c change) define(edit *ingest.Change) (err error) {
 	table := *c.definition
 	switch {
 	case c.dropped:
-		return edit.Drop(&table)
+		return nil
 	case catalog.Find[*catalog.Database](edit.Catalog, "", table.Database) == nil:
 		return fmt.Errorf("database `%s` %w", table.Database, catalog.ErrNotFound)
 	case !isAutoIncrementKeyed(&table):

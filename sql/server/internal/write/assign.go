@@ -26,7 +26,9 @@ func NewLoader(ctx *sql.Context, stream *catalog.Stream, load *Load, set ast.Ass
 	fields := load.Fields
 	if fields == nil {
 		for i := range stream.Columns {
-			fields = append(fields, Destination{Name: stream.Columns[i].Name})
+			if stream.Columns[i].Computed == "" {
+				fields = append(fields, Destination{Name: stream.Columns[i].Name})
+			}
 		}
 	}
 	names := []string{}

@@ -87,7 +87,7 @@ func (w *Writer) insertValues(ctx *sql.Context, target *Target, rows sqlparser.V
 			return err
 		}
 		for _, row := range some {
-			if len(row) == 0 && len(target.Columns) == len(target.Stream.Columns) { // VALUES ()
+			if len(row) == 0 && len(target.omitted) == 0 { // VALUES ()
 				row = slices.Repeat(sqlparser.ValTuple{&sqlparser.Default{}}, len(target.Columns))
 			}
 			if err := target.CheckWidth(len(row)); err != nil {

@@ -12,7 +12,7 @@ import (
 
 // Refuse explains why a statement for tables cannot change a pattern or a stream's definition.
 func (w *Writer) Refuse(ctx *sql.Context, parsed sqlparser.Statement) error {
-	var written, altered []sqlparser.TableName
+	var written, altered, renamed []sqlparser.TableName
 	switch p := parsed.(type) {
 	case *sqlparser.Insert:
 		written = append(written, p.Table)
@@ -29,7 +29,7 @@ func (w *Writer) Refuse(ctx *sql.Context, parsed sqlparser.Statement) error {
 		case sqlparser.TruncateStr:
 			written = append(written, p.Table)
 		case sqlparser.RenameStr:
-			altered = p.FromTables
+			renamed = p.FromTables
 		}
 	default:
 		return nil
@@ -41,6 +41,12 @@ func (w *Writer) Refuse(ctx *sql.Context, parsed sqlparser.Statement) error {
 		if pattern, ok := w.scope.Relation(ctx, name).(*catalog.Pattern); ok {
 			return failure.New(mysql.ERNonUpdateableTable,
 				"%s is a read-only table of matches; change its streams, or use ALTER PATTERN ... REBUILD", catalog.Describe(pattern))
+		}
+	}
+	for _, name := range renamed {
+		switch d := w.scope.Relation(ctx, name).(type) {
+		case *catalog.Stream, *catalog.Pattern:
+			return failure.New(failure.WrongObject, "%s cannot be renamed; for another name in SELECT, make a view of it", catalog.Describe(d))
 		}
 	}
 	for _, name := range altered {

@@ -52,7 +52,7 @@ type Outcome struct {
 	Duplicates []error
 }
 
-// NewTarget returns the target for the named columns, or for all the declared ones if names is nil.
+// NewTarget returns the target for the named columns, or for all that are not computed if names is nil.
 func NewTarget(stream *catalog.Stream, names []string, zone *time.Location) (*Target, error) {
 	t := &Target{Stream: stream, zone: zone, row: make([]column.Value, len(stream.Columns))}
 	if names != nil {
@@ -70,9 +70,11 @@ func NewTarget(stream *catalog.Stream, names []string, zone *time.Location) (*Ta
 	}
 	for i := range stream.Columns {
 		t.inputs = append(t.inputs, sqltype.NewInput(&stream.Columns[i], zone))
-		if names == nil {
+		switch {
+		case stream.Columns[i].Computed != "":
+		case names == nil:
 			t.Columns = append(t.Columns, i)
-		} else if !slices.Contains(t.Columns, i) {
+		case !slices.Contains(t.Columns, i):
 			t.omitted = append(t.omitted, i)
 		}
 	}
@@ -83,7 +85,9 @@ func NewTarget(stream *catalog.Stream, names []string, zone *time.Location) (*Ta
 func FindColumn(stream *catalog.Stream, name string) (int, error) {
 	var declared []string
 	for i := range stream.Columns {
-		if strings.EqualFold(stream.Columns[i].Name, name) {
+		if c := &stream.Columns[i]; strings.EqualFold(c.Name, name) && c.Computed != "" {
+			return 0, mysql.NewSQLError(codeGeneratedColumn, mysql.SSUnknownSQLState, "`%s` is computed and cannot be written; leave it out", name)
+		} else if strings.EqualFold(c.Name, name) {
 			return i, nil
 		}
 		declared = append(declared, stream.Columns[i].Name)
