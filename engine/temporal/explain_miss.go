@@ -86,6 +86,9 @@ func (x *miss) judge(k *key, now int64, result outcome) {
 		x.verdict(verdictNoMatch, "The condition was true already. Only turning true is a match, so it must first turn false.")
 	case isFalse:
 		x.verdict(verdictNoMatch, "The condition is false just after this event.")
+		if x.program.WithResolved && k.more.episode.lasts {
+			x.rows[0].Explanation += " That ends the key's episode, and gives its resolved row."
+		}
 	}
 	x.rows = append(x.rows, x.trace(x.root, present(now), "")...)
 }

@@ -23,7 +23,7 @@ var kinds = map[string]functions.TemporalKind{
 	"AT_LEAST_ONCE": functions.AtLeastOnce, "AT_LEAST_TIMES": functions.AtLeastTimes, "NEVER": functions.Never,
 	"PERCENT_OF_TIME": functions.PercentOfTime, "COUNT_DURING": functions.CountDuring, "SUM_DURING": functions.SumDuring,
 	"AVG_DURING": functions.AvgDuring, "MIN_DURING": functions.MinDuring, "MAX_DURING": functions.MaxDuring,
-	"COUNT_DISTINCT_DURING": functions.CountDistinctDuring,
+	"COUNT_DISTINCT_DURING": functions.CountDistinctDuring, "PERCENTILE_DURING": functions.PercentileDuring, "PREVIOUS": functions.Previous,
 }
 
 var ops = map[string]temporal.Op{"OR": temporal.Or, "AND": temporal.And, "AND THEN": temporal.AndThen}
@@ -66,6 +66,10 @@ func programOf(q *temporaltest.Query) *temporal.Program {
 	p := &temporal.Program{
 		Variable: "s", Key: key, KeyValues: key, Condition: c.condition(q.When),
 		ExpireAfter: q.Expire, Suppress: q.Suppress, Return: []functions.Expr{field(idColumn)},
+		Repeat: q.Repeat, WithResolved: q.WithResolved,
+	}
+	if q.WithResolved {
+		p.Return = append([]functions.Expr{func(*functions.Frame) column.Value { return column.TextValue("firing") }}, p.Return...)
 	}
 	if q.Filter != nil {
 		p.Filter, p.FilterText = c.predicate(q.Filter), q.Filter.SQL()
@@ -88,6 +92,14 @@ func (c *compiler) call(model *temporaltest.Call) functions.Temporal {
 		call.Holds = c.predicate(model.P)
 	} else {
 		call.Value, call.Result = field(valueColumn), column.Type{Kind: column.Float}
+	}
+	if call.Kind == functions.PercentileDuring {
+		call.Value = func(f *functions.Frame) column.Value {
+			if v := field(valueColumn)(f); !v.IsNull() {
+				return column.FloatValue(number(v))
+			}
+			return column.Value{}
+		}
 	}
 	return call
 }
@@ -113,7 +125,9 @@ func (c *compiler) predicate(model *temporaltest.Predicate) functions.Predicate 
 // collect returns an environment that appends the matches to a list.
 func collect(matches *[]temporaltest.Match) machine.Env {
 	return machine.Env{Budget: math.MaxInt64, Emit: func(m *machine.Match) error {
-		*matches = append(*matches, temporaltest.Match{Start: m.Start, Time: m.Time, ID: m.Values[0].Bits, AtEnd: m.AtEnd})
+		*matches = append(*matches, temporaltest.Match{
+			Start: m.Start, Time: m.Time, ID: m.Values[len(m.Values)-1].Bits, AtEnd: m.AtEnd, Resolved: m.Values[0].Text == temporal.Resolved,
+		})
 		return nil
 	}}
 }

@@ -140,7 +140,9 @@ func TestDerivedValuesEqualTheModel(t *testing.T) {
 func TestMissSaysMatchedExactlyForTheEventsThatDecideAMatch(t *testing.T) {
 	for s := range scenarios(150) {
 		const longAfter = 500
-		matches, eventually := s.Matches(s.events, s.clock), s.Matches(s.events, s.clock+longAfter)
+		firing := *s.Query // the verdict is about an episode's first row
+		firing.Repeat, firing.WithResolved = 0, false
+		matches, eventually := firing.Matches(s.events, s.clock), firing.Matches(s.events, s.clock+longAfter)
 		for _, e := range s.events {
 			isHere := func(m temporaltest.Match) bool { return m.ID == e.ID }
 			want := "no match"

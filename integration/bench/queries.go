@@ -61,15 +61,20 @@ type matchCounts struct{ q1, q2 int64 }
 
 // expected counts the matches that end at or after from, so that a server is checked even when
 // no peer is installed.
-func (w workload) expected(window, from int) (counts matchCounts) {
+func (w workload) expected(window, from int) matchCounts {
+	return w.expectedFrom(window, from, func(event) bool { return true })
+}
+
+// expectedFrom counts only those whose first event passes a test.
+func (w workload) expectedFrom(window, from int, starts func(event) bool) (counts matchCounts) {
 	type start struct{ ts, middles int }
-	starts := make([][]start, w.keys)
+	byKey := make([][]start, w.keys)
 	w.shuffle = 0
 	for e := range w.all() {
 		if e.kind > 2 {
 			continue
 		}
-		open := slices.DeleteFunc(starts[e.k], func(s start) bool { return e.ts-s.ts > window })
+		open := slices.DeleteFunc(byKey[e.k], func(s start) bool { return e.ts-s.ts > window })
 		for i, s := range open {
 			switch {
 			case e.kind == 1:
@@ -81,10 +86,10 @@ func (w workload) expected(window, from int) (counts matchCounts) {
 				counts.q1 += int64(s.middles)
 			}
 		}
-		if e.kind == 0 {
+		if e.kind == 0 && starts(e) {
 			open = append(open, start{ts: e.ts})
 		}
-		starts[e.k] = open
+		byKey[e.k] = open
 	}
 	return counts
 }

@@ -14,6 +14,10 @@ const simulationSchema = `
 CREATE STREAM a (id BIGINT PRIMARY KEY, ts DATETIME, k INT, v INT) TIME ts KEY k LATENESS 2 SECONDS;
 CREATE STREAM b (id BIGINT, ts DATETIME, k INT, v INT) TIME ts KEY k MAX DELAY 4 SECONDS;
 CREATE STREAM c (id BIGINT, k INT, v INT) KEY k;
+CREATE TABLE limits (k INT PRIMARY KEY, top INT);
+CREATE PATTERN listed AS EVENT a WHERE v > (SELECT top FROM limits WHERE limits.k = a.k) RETURN k, id;
+CREATE PATTERN bars AS EVENT b WINDOW TUMBLE 2 SECONDS RETURN k, LAST(id) AS id, MAX(v) AS v;
+CREATE PATTERN alarms AS EVENT c WHEN NEVER(v > 3, 2 SECONDS) REPEAT EVERY 3 SECONDS WITH RESOLVED RETURN k, id;
 CREATE PATTERN base AS EVENT SEQ(a x, !(b y)) WHERE [k] WITHIN 3 SECONDS RETURN x.k, x.id;
 CREATE PATTERN rises AS SELECT k, id FROM b MATCH_RECOGNIZE (PARTITION BY k ALL ROWS PER MATCH PATTERN (x y+) WITHIN 2 SECONDS DEFINE y AS v > PREV(v));
 `
@@ -36,6 +40,14 @@ var simulationQueries = []string{
 	"SELECT k, id FROM c MATCH_RECOGNIZE (PARTITION BY k MEASURES MATCH_NUMBER() AS id PATTERN (PERMUTE(x, y+)) DEFINE x AS v > %d, y AS v < 6)",
 	"SELECT k, id FROM base MATCH_RECOGNIZE (PARTITION BY k MEASURES MAX(id) AS id PATTERN (x y*) WITHIN 4 SECONDS DEFINE x AS id %% 6 >= %d)",
 	"EVENT SEQ(rises x, a y) WHERE [k] AND y.v > %d WITHIN 5 SECONDS RETURN y.k, x.id",
+	"EVENT SEQ(a x BY k, OPTIONAL(b+ y[] BY v), a z BY v) WHERE x.v > %d WITHIN 6 SECONDS STRATEGY skip_till_next_match RETURN x.k, z.id",
+	"EVENT SEQ(b x, !(a y) UNTIL x.ts + INTERVAL x.v SECOND) WHERE [k] AND x.v > %d RETURN x.k, x.id",
+	"EVENT a WHERE v > %d WINDOW HOP 5 SECONDS EVERY 2 SECONDS HAVING MEDIAN(v) > 3 RETURN k, FIRST(id) AS id",
+	"EVENT c WHERE v > %d WINDOW SESSION 2 SECONDS RETURN k, COUNT(DISTINCT v) AS id",
+	"EVENT SEQ(bars x, alarms y) WHERE [k] AND x.v > %d AND y.match_state = 'resolved' WITHIN 9 SECONDS RETURN y.k, x.id",
+	"EVENT b WHEN v > %d DURING LAST 1 SECOND EXPIRE AFTER 5 SECONDS REPEAT EVERY 2 SECONDS RETURN k, id",
+	"EVENT SEQ(listed x, b y) WHERE [k] AND y.v > %d AND y.v NOT IN (SELECT top FROM limits) WITHIN 5 SECONDS RETURN y.k, x.id",
+	"EVENT c WHEN AT_LEAST_TIMES(v > %d + (SELECT COUNT(*) FROM limits WHERE top > 4), 2, 4 SECONDS) RETURN k, id",
 }
 
 // script makes random statements. One that takes effect twice is told from one that does once.
@@ -49,10 +61,12 @@ type script struct {
 func (s *script) next() []string {
 	pattern := fmt.Sprint("p", s.IntN(5))
 	switch roll := s.IntN(100); {
-	case roll < 45:
+	case roll < 38:
 		return []string{s.insert()}
+	case roll < 46:
+		return []string{s.edit()}
 	case roll < 60:
-		return []string{"BEGIN", s.insert(), s.insert(), pick(s.Rand, "COMMIT", "COMMIT", "ROLLBACK")}
+		return []string{"BEGIN", s.insert(), pick(s.Rand, s.insert, s.edit)(), pick(s.Rand, "COMMIT", "COMMIT", "ROLLBACK")}
 	case roll < 75:
 		query := fmt.Sprintf(pick(s.Rand, simulationQueries...), s.IntN(6))
 		s.lastID++ // makes each definition's text its own
@@ -70,6 +84,11 @@ func (s *script) next() []string {
 	default:
 		return []string{fmt.Sprintf("ALTER STREAM %s %d SECONDS", pick(s.Rand, "a LATENESS", "b LATENESS", "b MAX DELAY"), 1+s.IntN(5))}
 	}
+}
+
+// edit always changes the table, so that it can be told whether it took effect.
+func (s *script) edit() string {
+	return fmt.Sprintf("INSERT INTO limits VALUES (%d, %d) ON DUPLICATE KEY UPDATE top = (top + 3) %% 10", s.IntN(4), s.IntN(10))
 }
 
 func (s *script) insert() string {

@@ -78,6 +78,7 @@ func (s *simulation) startShaky(disk *storagetest.Disk) {
 	config := instance.Config{Data: "data", Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
 	config.Storage.FS, config.Storage.BlockRows = disk.FS(), pick(s.Rand, 4, 32, 0)
 	config.Engine.Now, config.Engine.CheckpointEvents = s.now, pick[uint64](s.Rand, 1, 30, 0)
+	config.Engine.RetentionPeriod = pick(s.Rand, time.Millisecond, 0)
 	server, err := instance.Start(config)
 	require.NoError(s.t, err)
 	s.server, s.disk, s.shaky = server, disk, servertest.Connect(s.t, server.SQL.Addr().String())
@@ -154,11 +155,13 @@ func snapshot(c *servertest.Client) []string {
 		add("SHOW CREATE STREAM " + stream)
 		add("SELECT * FROM " + stream)
 	}
+	add("SELECT * FROM limits")
 	patterns := c.Query("SHOW PATTERNS").Only("name", "state", "matches", "late_events", "clock", "error")
 	for _, row := range patterns.Rows {
 		add("SHOW CREATE PATTERN " + row[0])
 		add("SHOW LATE EVENTS FOR " + row[0])
 		add("SELECT * FROM " + row[0])
+		add("BACKTEST " + row[0])
 	}
 	return append(lines, patterns.Lines()...)
 }

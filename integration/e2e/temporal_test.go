@@ -24,9 +24,13 @@ func instantText(micros int64) string {
 	return strings.TrimSuffix(time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.000000"), ".000000")
 }
 
-func modelMatchLines(matches []temporaltest.Match) (lines []string) {
+func modelMatchLines(q *temporaltest.Query, matches []temporaltest.Match) (lines []string) {
 	for _, m := range matches {
-		lines = append(lines, fmt.Sprintf("%s | %s | %d", instantText(m.Start), instantText(m.Time), m.ID))
+		state := ""
+		if q.WithResolved {
+			state = map[bool]string{false: "firing | ", true: "resolved | "}[m.Resolved]
+		}
+		lines = append(lines, fmt.Sprintf("%s | %s | %s%d", instantText(m.Start), instantText(m.Time), state, m.ID))
 	}
 	return lines
 }
@@ -91,9 +95,10 @@ func checkConditionTrial(t *testing.T, c *servertest.Client, r *rand.Rand, trial
 	c.Exec(fmt.Sprintf("ADVANCE STREAM %s TO '%s'", trial.stream, instantText(clock)))
 	for j, q := range trial.queries {
 		text := q.SQL(trial.stream, j%2 == 1)
-		want := modelMatchLines(q.Matches(trial.events, clock))
-		sameLines(t, want, c.Lines(text), text)
-		sameLines(t, want, c.Lines("SELECT match_start, match_time, id FROM "+trial.pattern(j)+" ORDER BY match_id"), "live "+text)
+		want := modelMatchLines(q, q.Matches(trial.events, clock))
+		backtest := c.Query(text)
+		sameLines(t, want, backtest.Lines(), text)
+		sameLines(t, want, c.Query("SELECT * FROM "+trial.pattern(j)+" ORDER BY match_id").Only(backtest.Columns...).Lines(), "live "+text)
 		at := first + r.Int64N(clock-first)
 		evaluate := fmt.Sprintf("EVALUATE %s AT '%s'", trial.pattern(j), instantText(at))
 		sameLines(t, modelStartLines(q.Evaluate(trial.events, at)), c.Lines(evaluate), evaluate+": "+text)

@@ -2,6 +2,7 @@ package temporaltest
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -10,6 +11,8 @@ type Match struct {
 	Start, Time, ID int64
 	// AtEnd tells that the end of an instant decided it.
 	AtEnd bool
+	// Resolved marks the row that ends an episode.
+	Resolved bool
 }
 
 // Start is one row of EVALUATE.
@@ -26,6 +29,8 @@ type history struct {
 	events      []Event
 	holds       bool
 	lastMatch   *int64
+	// episode is the latest row of the one that lasts, if any.
+	episode *Match
 }
 
 func (h *history) latest() Event { return h.events[len(h.events)-1] }
@@ -97,8 +102,12 @@ func (h *history) value(c *Call, at moment) float64 {
 		return float64(h.held(c, at)) * 100 / float64(c.Period)
 	case c.Name == "COUNT_DURING":
 		return float64(h.count(c.P, from, to))
+	case c.Name == "PREVIOUS" && at.seen < 2:
+		return Null
+	case c.Name == "PREVIOUS":
+		return float64(h.events[at.seen-2].V)
 	case c.P == nil:
-		return aggregate(c.Name, h.events[from:to])
+		return aggregate(c, h.events[from:to])
 	case h.isTrue(c, at):
 		return 1
 	default:
@@ -106,7 +115,8 @@ func (h *history) value(c *Call, at moment) float64 {
 	}
 }
 
-func aggregate(name string, events []Event) float64 {
+func aggregate(c *Call, events []Event) float64 {
+	name := c.Name
 	var values []float64
 	var sum float64
 	for _, e := range events {
@@ -124,6 +134,9 @@ func aggregate(name string, events []Event) float64 {
 		return sum
 	case name == "AVG_DURING":
 		return sum / float64(len(values))
+	case name == "PERCENTILE_DURING":
+		whole, part := math.Modf(float64(int64(len(values)-1)*c.N) / 100)
+		return values[int(whole)]*(1-part) + values[min(int(whole)+1, len(values)-1)]*part
 	case name == "MIN_DURING":
 		return values[0]
 	default:

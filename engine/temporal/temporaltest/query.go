@@ -58,6 +58,8 @@ type Query struct {
 	Filter           *Predicate
 	When             *Condition
 	Expire, Suppress int64
+	Repeat           int64
+	WithResolved     bool
 }
 
 // Spelling chooses between the two ways to write a condition.
@@ -81,6 +83,12 @@ func (q *Query) SQL(stream string, spelling Spelling) string {
 	}
 	if q.Suppress > 0 {
 		text += fmt.Sprintf(" SUPPRESS FOR %d MICROSECONDS", q.Suppress)
+	}
+	if q.Repeat > 0 {
+		text += fmt.Sprintf(" REPEAT EVERY %d MICROSECONDS", q.Repeat)
+	}
+	if q.WithResolved {
+		text += " WITH RESOLVED"
 	}
 	return text + " RETURN id"
 }

@@ -43,6 +43,9 @@ func RandomQuery(r *rand.Rand, depth int) *Query {
 	if r.IntN(4) == 0 {
 		q.Suppress = 1 + r.Int64N(15)
 	}
+	if r.IntN(3) == 0 {
+		q.Repeat, q.WithResolved = r.Int64N(8), r.IntN(3) > 0
+	}
 	return q
 }
 
@@ -56,7 +59,12 @@ func randomCondition(r *rand.Rand, depth int) *Condition {
 
 // RandomCall returns a call of any function, with calls nested in it at most depth deep.
 func RandomCall(r *rand.Rand, depth int) *Call {
-	if r.IntN(3) == 0 {
+	switch r.IntN(15) {
+	case 0:
+		return &Call{Name: "PREVIOUS"}
+	case 1:
+		return &Call{Name: "PERCENTILE_DURING", N: pick[int64](r, 25, 50, 75, 100), Period: 1 + r.Int64N(20)}
+	case 2, 3, 4, 5:
 		return &Call{Name: pick(r, numericNames...), Period: 1 + r.Int64N(20)}
 	}
 	return randomCall(r, pick(r, pick(r, temporalNames, rollingNames)...), depth)

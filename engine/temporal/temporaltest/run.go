@@ -42,10 +42,28 @@ func (r *run) ask(h *history, now int64, atEnd bool) {
 	starts := h.starts(r.When, moment{now, len(h.events)})
 	turned := len(starts) > 0 && !h.holds
 	h.holds = len(starts) > 0
+	row := Match{Time: now, ID: h.latest().ID, AtEnd: atEnd}
 	if turned && (h.lastMatch == nil || now-*h.lastMatch >= r.Suppress) {
-		h.lastMatch = &now
-		r.matches = append(r.matches, Match{Start: starts[0].time, Time: now, ID: h.latest().ID, AtEnd: atEnd})
+		h.lastMatch, row.Start = &now, starts[0].time
+		r.give(h, row)
 	}
+	if h.episode == nil {
+		return
+	}
+	row.Start = h.episode.Start
+	switch expires := atEnd && r.Expire > 0 && now == h.latest().Time+r.Expire; {
+	case !h.holds || expires:
+		if row.Resolved = true; r.WithResolved {
+			r.give(h, row)
+		}
+		h.episode = nil
+	case atEnd && r.Repeat > 0 && now == h.episode.Time+r.Repeat:
+		r.give(h, row)
+	}
+}
+
+func (r *run) give(h *history, row Match) {
+	r.matches, h.episode = append(r.matches, row), &row
 }
 
 // Matches returns the matches decided by a clock, given at least one event.

@@ -28,6 +28,11 @@ func (s *speller) call() {
 	}
 	s.arguments(name, word)
 	s.closeParenthesis()
+	if (name == "MEDIAN" || name == "PERCENTILE") && s.tok.is("OVER") { // which the library takes only after its own functions
+		s.enclose(word.start, overMarker)
+		s.enclose(word.start, "SUM")
+		s.hasOverMarker = true
+	}
 	s.over(name)
 }
 

@@ -10,6 +10,7 @@ const (
 	MemberMarker    = "sequent_member_of"
 	AllMarker       = "sequent_all"
 	AnyMarker       = "sequent_any"
+	overMarker      = "sequent_over"
 	RollupMarker    = "sequent_rollup"
 	AssignMarker    = syntax.AssignFunction
 	ZoneMarker      = "sequent_at_time_zone"

@@ -30,7 +30,7 @@ func (s *speller) hiddenBy(e ast.Expr) (string, bool) {
 
 // mend puts in the place of each stand-in what it hides.
 func (s *speller) mend(root ast.SQLNode) error {
-	if len(s.hidden) == 0 {
+	if len(s.hidden) == 0 && !s.hasOverMarker {
 		return nil
 	}
 	return ast.Walk(func(node ast.SQLNode) (bool, error) {
@@ -40,12 +40,26 @@ func (s *speller) mend(root ast.SQLNode) error {
 		case *ast.Select:
 			return true, s.mendFrames(n.Window...)
 		case *ast.FuncExpr:
+			if marker := loneCall(n); marker != nil && marker.Name.EqualString(overMarker) && loneCall(marker) != nil {
+				n.Name, n.Distinct, n.Exprs = loneCall(marker).Name, loneCall(marker).Distinct, loneCall(marker).Exprs
+			}
 			return true, s.mendFrames((*ast.WindowDef)(n.Over))
 		case *ast.JSONTableExpr:
 			s.mendResponses(n.Spec)
 		}
 		return true, nil
 	}, root)
+}
+
+// loneCall returns a call's one argument, if that is a call too.
+func loneCall(outer *ast.FuncExpr) (inner *ast.FuncExpr) {
+	if len(outer.Exprs) != 1 {
+		return nil
+	}
+	if argument, ok := outer.Exprs[0].(*ast.AliasedExpr); ok {
+		inner, _ = argument.Expr.(*ast.FuncExpr)
+	}
+	return inner
 }
 
 func (s *speller) mendFrames(windows ...*ast.WindowDef) (err error) {

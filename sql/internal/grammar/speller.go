@@ -73,6 +73,8 @@ type speller struct {
 	named naming
 	// hidden has the text of what the library gets a stand-in for.
 	hidden map[string]string
+	// hasOverMarker tells that a call has been put inside another, for its OVER.
+	hasOverMarker bool
 	// patternEnds has the end of each pattern of LIKE in which a backslash may be the escape.
 	patternEnds []int
 	// aliases counts those that were made up.
