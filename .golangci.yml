@@ -64,6 +64,6 @@ linters:
             - { pkg: github.com/sequentdb/sequent/catalog, desc: storage knows no definitions }
             - { pkg: github.com/sequentdb/sequent/functions, desc: storage knows no expressions }
         pure:
-          files: ["${config-path}/functions/**", "${config-path}/catalog/**", "${config-path}/engine/sequence/**", "${config-path}/engine/temporal/**", "${config-path}/engine/machine/**", "${config-path}/sql/internal/rowpattern/**"]
+          files: ["${config-path}/functions/**", "${config-path}/catalog/**", "${config-path}/engine/sequence/**", "${config-path}/engine/temporal/**", "${config-path}/engine/machine/**", "${config-path}/sql/internal/rowpattern/**", "${config-path}/sql/internal/window/**", "${config-path}/sql/internal/reference/**"]
           deny:
             - { pkg: github.com/sequentdb/sequent/storage$, desc: these do no I/O }

@@ -24,13 +24,11 @@ require (
 
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
+	github.com/gaissmai/bart v0.32.2
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 )
 
-require (
-	github.com/gaissmai/bart v0.32.2 // indirect
-	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
-)
+require github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect

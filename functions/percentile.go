@@ -18,7 +18,9 @@ func interpolate(count int, percent float64, at func(rank int) float64) column.V
 	if count == 0 {
 		return column.Value{}
 	}
-	rank, share := math.Modf(percent * float64(count-1) / 100)
+	place := percent * float64(count-1)
+	rank := math.Floor(place / 100)
+	share := max(0, place-float64(100*rank)) / 100
 	low := at(int(rank))
 	if share == 0 {
 		return column.FloatValue(low)

@@ -119,6 +119,9 @@ func (b *Backtest) feedWhileApt(ctx context.Context, reader *pipeline.Reader, fe
 
 func push(ctx context.Context, feeder *pipeline.Feeder, chunk *pipeline.Chunk) error {
 	const eventsPerLook = 64
+	if isTaken, err := feeder.PushWhole(chunk); isTaken {
+		return err
+	}
 	for events := range slices.Chunk(chunk.Events, eventsPerLook) {
 		for _, ref := range events {
 			if err := feeder.Push(chunk, ref); err != nil {

@@ -39,6 +39,30 @@ type Machine interface {
 	Load(*column.Decoder) error
 }
 
+// Batcher is a Machine that gains from having many events at once.
+type Batcher interface {
+	// PushBatch does what Push does with each event in turn. They are all of the first input, and only lent.
+	PushBatch(Batch) error
+}
+
+// Batch is the events from one row of some vectors up to another.
+type Batch struct {
+	From, To int
+	Times    []int64
+	Seqs     []uint64
+	// Columns has a vector for each of Event.Values.
+	Columns []*column.Vector
+}
+
+// Event puts a row into e, and returns that.
+func (b *Batch) Event(row int, e *column.Event) *column.Event {
+	e.Position, e.Values = column.Position{Time: b.Times[row], Seq: b.Seqs[row]}, e.Values[:0]
+	for _, vector := range b.Columns {
+		e.Values = append(e.Values, vector.At(row))
+	}
+	return e
+}
+
 // Stats describes a machine's state.
 type Stats struct {
 	// Attempts counts the open attempts of a sequence, or the keys of a condition.

@@ -69,7 +69,7 @@ func (w workload) windowTotal(minutes int) (total int64) {
 }
 
 func windowsOfKeys(t *trial) error {
-	const total, four = "SELECT SUM(n + total + low + high) FROM (%s) AS w", "COUNT(*) AS n, SUM(v) AS total, MIN(v) AS low, MAX(v) AS high"
+	const total, four = "SELECT SUM(n) + SUM(total) + SUM(low) + SUM(high) FROM (%s) AS w", "COUNT(*) AS n, SUM(v) AS total, MIN(v) AS low, MAX(v) AS high"
 	ofShape := func(shape string) string {
 		return fmt.Sprintf(total, "EVENT events PARTITION BY k WINDOW "+shape+" RETURN "+four)
 	}

@@ -71,6 +71,17 @@ func TestImportMapsColumnsToAnExistingStream(t *testing.T) {
 	assert.Equal(t, []string{"12 | 2024-03-01 08:00:00 | 1234.5 | 7"}, it.Lines("SELECT case_id, at, price, n FROM s"))
 }
 
+func TestImportTakesNestedFieldsAndLeavesComputedColumns(t *testing.T) {
+	it := newImportTarget(t)
+	it.Exec("CREATE STREAM s (`event.at` DATETIME, `source.geo.city` TEXT, `source.port` INT, next_port INT AS (`source.port` + 1)) TIME `event.at`")
+	result, err := it.load("s", `{"event": {"at": "2024-01-01T00:00:01Z"}, "Source": {"geo": {"CITY": "Oslo"}, "port": 80}}
+		{"event.at": "2024-01-01T00:00:02Z", "source": {"geo.city": "Rome", "port": 1}, "source.port": 443}
+		{"event": {"at": "2024-01-01T00:00:03Z"}, "source": {"geo": 7, "port": 1}, "source.port": null}`)
+	require.NoError(t, err)
+	assert.Empty(t, result.Warnings)
+	assert.Equal(t, []string{"Oslo | 80 | 81", "Rome | 443 | 444", "NULL | NULL | NULL"}, it.Lines("SELECT `source.geo.city`, `source.port`, next_port FROM s"))
+}
+
 func TestImportStoresNothingAfterABadRow(t *testing.T) {
 	it := newImportTarget(t)
 	it.Exec("CREATE STREAM s (ts DATETIME, id INT PRIMARY KEY, short_name VARCHAR(4)) TIME ts")

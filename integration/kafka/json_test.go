@@ -150,3 +150,18 @@ func TestRecordKeyAndTimestamp(t *testing.T) {
 	await(t, c, "SELECT ts FROM millis ORDER BY ts", "", "2000", "1706708700000")
 	await(t, c, "SELECT ts FROM unit ORDER BY ts", "", "1970-01-01 00:00:02", "2024-01-31 13:45:00")
 }
+
+func TestNestedFieldsAndComputedColumns(t *testing.T) {
+	t.Parallel()
+	in := newBroker(t).newTopic(1)
+	c := servertest.Start(t).Connect()
+	c.Exec("CREATE STREAM flows (`source.ip` TEXT, `source.port` TEXT, port SMALLINT AS (`source.port`))")
+	c.Exec("CREATE STREAM other (id INT)")
+	in.produce(0, `{"event": {"kind": "flows"}, "source": {"IP": "a", "port": 80}, "port": 1}`,
+		`{"event": {"kind": "flows"}, "source.ip": "b", "source": {"ip": "c"}}`, `{"event.kind": "flows", "source": {"port": "http"}}`)
+	require.Contains(t, c.Error("CREATE SOURCE keyed INTO flows FROM"+in.kafka("key = 'port'")).Message, "is computed")
+	c.Exec("CREATE SOURCE feed INTO (flows, other) BY `event.kind` FROM" + in.kafka())
+	await(t, c, "SHOW SOURCES", "records rejected", "2 | 1")
+	require.Equal(t, []string{"a | 80", "b | NULL"}, c.Lines("SELECT `source.ip`, port FROM flows"))
+	require.Contains(t, c.Query("SHOW REJECTED RECORDS FOR feed").Only("reason").Lines()[0], "column `port`")
+}

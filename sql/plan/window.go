@@ -14,6 +14,7 @@ import (
 	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/sql/internal/window"
+	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -102,7 +103,12 @@ func (w *windowPlanner) addKey() (err error) {
 	if w.keyColumns, err = w.keyOf(in); err != nil {
 		return err
 	}
-	w.program.Key = in.historyKey(w.keyColumns)
+	w.program.Key, w.program.KeyColumn = in.historyKey(w.keyColumns), window.Computed
+	if len(w.keyColumns) == 1 {
+		if from := in.columnSource(w.keyColumns[0]); !from.typ.Kind.HasText() && from.typ.Kind != column.Float {
+			w.program.KeyColumn = from.slot()
+		}
+	}
 	key := &input{object: in.object, isResult: true, visible: len(w.keyColumns)}
 	for slot, i := range w.keyColumns {
 		w.program.KeyValues = append(w.program.KeyValues, in.columnSource(i).key(nil))
@@ -137,7 +143,7 @@ func (w *windowPlanner) aggregate(a *syntax.Aggregate, exactly bool) (*field, er
 	if err := aggregate.CheckDistinct(a, "a window"); err != nil {
 		return nil, err
 	}
-	node := scalar.Integer(1)
+	node, argColumn := scalar.Integer(1), window.EveryEvent
 	if a.Arg != nil {
 		arg, err := w.events.resolveOutsideAggregate(a.Arg)
 		if err != nil {
@@ -146,9 +152,27 @@ func (w *windowPlanner) aggregate(a *syntax.Aggregate, exactly bool) (*field, er
 		if node, err = arg.compile(); err != nil {
 			return nil, err
 		}
+		argColumn = plainColumn(arg, node)
 	}
 	function, typ := aggregate.OfRun(a, node, exactly)
-	return w.whole.addAggregate(a.String()+" "+typ.SQL, function, typ, syntax.NoIndex, a.Pos), nil
+	if isSum := a.Func == "SUM" || a.Func == "AVG"; !function.TakesColumns(node.Type.Kind) || isSum && !node.Class.IsNumber() {
+		argColumn = window.Computed
+	}
+	f := w.whole.addAggregate(a.String()+" "+typ.SQL, function, typ, syntax.NoIndex, a.Pos)
+	if f.aggregate == len(w.program.ArgColumns) {
+		w.program.ArgColumns = append(w.program.ArgColumns, argColumn)
+	}
+	return f, nil
+}
+
+// plainColumn returns the place of an argument that is a column whose values order as they are stored.
+func plainColumn(arg *resolved, node *scalar.Node) int {
+	if f := arg.fieldOf(arg.expr); f != nil && node.Class != sqltype.Enum && node.Class != sqltype.Set {
+		if slot, ok := f.commonSlot(); ok {
+			return slot
+		}
+	}
+	return window.Computed
 }
 
 // ungrouped returns the error for a name that is not the key's, in HAVING or RETURN.

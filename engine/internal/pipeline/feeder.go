@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -92,4 +93,22 @@ func (f *Feeder) Push(chunk *Chunk, ref Ref) error {
 		}
 	}
 	return nil
+}
+
+// PushWhole hands over all of a chunk at once, if the pipeline is one machine that takes batches. Decided then means nothing.
+func (f *Feeder) PushWhole(chunk *Chunk) (isTaken bool, err error) {
+	batcher, isBatcher := f.root().machine.(machine.Batcher)
+	if !isBatcher || len(f.stages) > 1 || len(f.taps) > 1 || len(chunk.Events) == 0 {
+		return false, nil
+	}
+	in, batch := &f.feeds[0][0], chunk.Batches[0]
+	events := machine.Batch{From: int(chunk.Events[0].Row), To: int(chunk.Events[len(chunk.Events)-1].Row) + 1, Times: batch.Times, Seqs: batch.Seqs}
+	if in.deriver != nil || in.lookups != nil || events.To-events.From != len(chunk.Events) {
+		return false, nil
+	}
+	for _, vector := range in.vectors {
+		events.Columns = append(events.Columns, &batch.Columns[vector])
+	}
+	in.started = true
+	return true, batcher.PushBatch(events)
 }

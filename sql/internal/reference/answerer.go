@@ -29,7 +29,7 @@ type answerer struct {
 func (q *Question) NewAnswerer(answer functions.Expr) machine.Answerer {
 	a := &answerer{Question: q, answer: answer, frame: functions.Frame{Vars: make([]functions.Binding, RowVar+1)}}
 	for _, s := range q.searches {
-		x := index{byNumber: map[int64]int32{}, byText: map[string]int32{}, rows: map[string]*row{}}
+		x := index{byText: map[string]int32{}, rows: map[string]*row{}}
 		if s.list != nil {
 			x.list = s.list.NewList()
 		}
@@ -134,7 +134,7 @@ func (a *answerer) bucketFor(s *search) *bucket {
 		return b
 	}
 	if s.isNumber {
-		x.byNumber[number] = int32(len(x.buckets))
+		x.byNumber.add(number, int32(len(x.buckets)))
 	} else {
 		x.byText[string(a.key)] = int32(len(x.buckets))
 	}
@@ -151,7 +151,7 @@ func (x *index) find(s *search, number int64, text []byte) *bucket {
 	at, found := int32(0), len(x.buckets) > 0
 	switch {
 	case s.isNumber:
-		at, found = x.byNumber[number]
+		at, found = x.byNumber.find(number)
 	case len(s.equal) > 0 || s.list != nil:
 		at, found = x.byText[string(text)]
 	}
@@ -217,6 +217,8 @@ func (a *answerer) eachRow(s *search, inOrder bool, accept func(*row) bool) bool
 
 func (a *answerer) exists(s *search) bool {
 	switch {
+	case len(a.indexes[s.number].buckets) == 0:
+		return false
 	case s.rest != nil:
 		return a.eachRow(s, false, func(*row) bool { return true })
 	case s.list != nil:

@@ -12,7 +12,7 @@ import (
 // index holds the rows that pass a search's own conditions, in a bucket for each key.
 type index struct {
 	buckets  []bucket
-	byNumber map[int64]int32
+	byNumber numbers
 	byText   map[string]int32
 	// list has an item for each bucket, if the search has a detection.Search.
 	list detection.List
@@ -55,7 +55,7 @@ type change struct {
 
 // What things take, with their places in maps and slices that have room to grow.
 const (
-	bucketBytes = 3*int64(unsafe.Sizeof(bucket{})) + 32
+	bucketBytes = 3*int64(unsafe.Sizeof(bucket{})) + 48
 	detailBytes = int64(unsafe.Sizeof(detail{}))
 	rowBytes    = int64(unsafe.Sizeof(row{})) + 80
 	valueBytes  = int64(unsafe.Sizeof(column.Value{}))

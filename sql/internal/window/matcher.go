@@ -32,11 +32,14 @@ type matcher struct {
 	shown   column.Event
 	match   machine.Match
 	effort  int
+	batch   batching
+	// spare has some keys that have gone, each with a pane, since most come back with the next window.
+	spare []*key
 }
 
 // key is one with an open window.
 type key struct {
-	// newest is the last of panes, which are in order.
+	// newest is the last of panes, which are in order. While there are none, it is one to use again.
 	newest         *pane
 	earlier, later *key
 	id             column.Key
@@ -60,6 +63,9 @@ type pane struct {
 	onward []functions.Accumulator
 }
 
+// mostSpares bounds the memory that is kept for keys that are yet to come.
+const mostSpares = 4096
+
 // New implements [machine.Program].
 func (p *Program) New(env machine.Env) machine.Machine {
 	m := &matcher{Program: p, env: env, due: column.Never}
@@ -82,20 +88,30 @@ func (m *matcher) Push(e *column.Event) error {
 		m.window, m.paneEnd = m.around(e.Time)
 		m.due = m.end(m.window) - 1
 	}
+	p := m.paneOf(e)
+	p.last = e.Position
+	for i := range m.Aggregates {
+		m.add(p, i)
+	}
+	return m.failure()
+}
+
+// paneOf finds or makes the pane of an event, which it puts in the frame.
+func (m *matcher) paneOf(e *column.Event) *pane {
+	m.frame.Vars[0].Event = e
 	id := m.builder.Key(m.evaluate(m.Key))
 	k := m.keys.Get(id)
 	if k == nil {
 		k = m.addKey(id.Clone())
 	}
-	if k.newest == nil || m.Step > 0 && k.newest.end != m.paneEnd {
+	if len(k.panes) == 0 || m.Step > 0 && k.newest.end != m.paneEnd {
 		m.arrivals++
-		m.addPane(k, &pane{end: m.paneEnd, first: e.Position, arrival: m.arrivals, shown: m.evaluate(m.KeyValues)})
+		m.addPane(k, pane{end: m.paneEnd, first: e.Position, arrival: m.arrivals, shown: m.evaluate(m.KeyValues)})
 	}
 	if m.Step == 0 {
 		m.prolong(k, e.Time)
 	}
-	k.newest.last = e.Position
-	return m.add(k.newest)
+	return k.newest
 }
 
 func (m *matcher) evaluate(exprs []functions.Expr) []column.Value {
@@ -114,7 +130,12 @@ func (k *key) size(aggregates int) int64 {
 const accumulatorSize = int64(unsafe.Sizeof(functions.Accumulator{}))
 
 func (m *matcher) addKey(id column.Key) *key {
-	k := &key{id: id, halves: halves{pivot: column.Never}}
+	if len(m.spare) == 0 {
+		m.spare = append(m.spare, &key{})
+	}
+	k := m.spare[len(m.spare)-1]
+	m.spare = m.spare[:len(m.spare)-1]
+	k.id, k.halves = id, halves{pivot: column.Never}
 	m.keys.Put(id, k)
 	m.bytes += k.size(len(m.Aggregates))
 	m.link(k)
@@ -132,18 +153,23 @@ func (k *key) unlink() {
 	k.later.earlier = k.earlier
 }
 
-// addPane completes a pane whose shown values are only lent.
-func (m *matcher) addPane(k *key, p *pane) {
-	p.shown = slices.Clone(p.shown)
+// addPane completes a pane whose shown values are only lent, and returns it.
+func (m *matcher) addPane(k *key, given pane) *pane {
+	p := k.newest
+	if p == nil || len(k.panes) > 0 {
+		p = &pane{totals: make([]functions.Accumulator, len(m.Aggregates))}
+	}
+	given.totals, given.shown = p.totals, append(p.shown[:0], given.shown...)
+	*p = given
 	for i, v := range p.shown {
 		p.shown[i] = v.Clone()
 	}
-	p.totals = make([]functions.Accumulator, len(m.Aggregates))
 	if slices.ContainsFunc(m.Aggregates, func(a functions.Aggregate) bool { return a.Collects() }) {
 		p.values = make([][]column.Value, len(m.Aggregates))
 	}
 	k.newest, k.panes = p, append(k.panes, p)
 	m.grow(p, int64(unsafe.Sizeof(*p))+column.SizeOf(p.shown)+2*int64(len(m.Aggregates))*accumulatorSize)
+	return p
 }
 
 func (m *matcher) grow(p *pane, bytes int64) {
@@ -159,24 +185,29 @@ func (m *matcher) prolong(k *key, time int64) {
 	m.due = m.ring.later.newest.end - 1
 }
 
-// add takes the frame's event into a pane.
-func (m *matcher) add(p *pane) error {
-	for i := range m.Aggregates {
-		a := &m.Aggregates[i]
-		v := a.Arg(&m.frame)
-		if a.Collects() {
-			m.collect(p, i, v)
-			continue
-		}
-		replaced := p.totals[i].TextSize()
-		grown, err := a.Add(&p.totals[i], v)
-		if err != nil {
-			return err
-		}
-		if grown > 0 {
-			m.grow(p, grown-replaced)
-		}
+// add takes the frame's event into one of a pane's aggregates.
+func (m *matcher) add(p *pane, aggregate int) {
+	a := &m.Aggregates[aggregate]
+	v := a.Arg(&m.frame)
+	if a.Collects() {
+		m.collect(p, aggregate, v)
+		return
 	}
+	replaced := p.totals[aggregate].TextSize()
+	grown, err := a.Add(&p.totals[aggregate], v)
+	if grown > 0 {
+		m.grow(p, grown-replaced)
+	}
+	m.fail(err)
+}
+
+func (m *matcher) fail(err error) {
+	if err != nil {
+		m.frame.Fail(err)
+	}
+}
+
+func (m *matcher) failure() error {
 	if m.bytes > m.env.Budget {
 		return fmt.Errorf("%w: the open windows of %d keys take more than %d bytes; shorten the windows, or filter more",
 			machine.ErrBudget, m.keys.Len(), m.env.Budget)
@@ -217,7 +248,10 @@ func (m *matcher) endInstant() error {
 		m.dropPanes(k, nextStart)
 	}
 	clear(ending)
-	m.ending = ending
+	m.ending = nil
+	if len(ending) <= mostSpares {
+		m.ending = ending
+	}
 	m.window++
 	m.setDue()
 	return nil
@@ -226,7 +260,7 @@ func (m *matcher) endInstant() error {
 func (m *matcher) setDue() {
 	switch {
 	case m.keys.Len() == 0:
-		m.due, m.ending = column.Never, nil
+		m.due = column.Never
 	case m.Step == 0:
 		m.due = m.ring.later.newest.end - 1
 	default:
@@ -236,15 +270,24 @@ func (m *matcher) setDue() {
 
 // dropPanes drops those that end by an instant, and the key with its last.
 func (m *matcher) dropPanes(k *key, by int64) {
-	for len(k.panes) > 0 && k.panes[0].end <= by {
-		m.bytes -= k.panes[0].bytes
-		k.panes[0] = nil
-		k.panes = k.panes[1:]
+	ended := k.panesBy(by)
+	for _, p := range k.panes[:ended] {
+		m.bytes -= p.bytes
 	}
-	if len(k.panes) == 0 {
-		k.unlink()
-		m.keys.Delete(k.id)
-		m.bytes -= k.size(len(m.Aggregates))
+	clear(k.panes[:ended])
+	if ended < len(k.panes) {
+		k.panes = k.panes[ended:]
+		return
+	}
+	k.unlink()
+	m.keys.Delete(k.id)
+	m.bytes -= k.size(len(m.Aggregates))
+	if len(m.spare) < mostSpares {
+		clear(k.newest.totals)
+		clear(k.newest.shown)
+		k.newest.values, k.newest.onward = nil, nil
+		*k = key{newest: k.newest, panes: k.panes[:0]}
+		m.spare = append(m.spare, k)
 	}
 }
 

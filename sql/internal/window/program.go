@@ -32,6 +32,10 @@ type Program struct {
 	Filter         functions.Predicate
 	Key, KeyValues []functions.Expr
 	Aggregates     []functions.Aggregate
+	// KeyColumn is the place in Event.Values of a key that is one number in canonical form. ArgColumns has that of each
+	// aggregate's argument, if the aggregate takes it as a column. Otherwise they are Computed, or EveryEvent for COUNT(*).
+	KeyColumn  int
+	ArgColumns []int
 
 	// Length and Step are in microseconds. A Step of 0 makes sessions, with Length for their gap.
 	Length, Step int64
@@ -42,6 +46,12 @@ type Program struct {
 	Having functions.Predicate
 	Return []functions.Expr
 }
+
+// What stands for the place of something that is no column.
+const (
+	Computed   = -1
+	EveryEvent = -2
+)
 
 // Explain implements [machine.Program].
 func (*Program) Explain(machine.Env, machine.Question) (machine.Explainer, error) {

@@ -63,8 +63,7 @@ func (m *matcher) Load(d *column.Decoder) error {
 }
 
 func (m *matcher) loadPane(d *column.Decoder, k *key) {
-	p := &pane{end: d.Int(), first: d.Position(), last: d.Position(), arrival: d.Uint(), shown: d.Values()}
-	m.addPane(k, p)
+	p := m.addPane(k, pane{end: d.Int(), first: d.Position(), last: d.Position(), arrival: d.Uint(), shown: d.Values()})
 	for i := range m.Aggregates {
 		if !m.Aggregates[i].Collects() {
 			m.grow(p, p.totals[i].Load(d))

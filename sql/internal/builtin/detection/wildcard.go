@@ -30,6 +30,9 @@ func wildcard(c *scalar.Call) *scalar.Node {
 
 // fold also brings together the letters that have several small forms, such as the Greek sigma.
 func fold(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(text)
+	}
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
 }
 
@@ -45,28 +48,64 @@ func (s *subject) check(f *functions.Frame) {
 	}
 }
 
-// fits goes back only to the latest *, which can take whatever an earlier one could.
+// fits takes the pieces between stars in turn, each at the first place where it stands. A later one could do no better.
 func (s *subject) fits(pattern string) bool {
-	text := s.text
-	at, in := 0, 0
-	afterStar, starEnd := -1, 0
-	for ; at < len(text) && s.steps <= scalar.MaxSteps; s.steps++ {
-		switch {
-		case in < len(pattern) && pattern[in] == '*':
-			in++
-			afterStar, starEnd = in, at
-		case in < len(pattern) && pattern[in] == '?':
-			at, in = afterCharacter(text, at), in+1
-		case in < len(pattern) && pattern[in] == text[at]:
-			at, in = at+1, in+1
-		case afterStar < 0:
-			return false
-		default:
-			starEnd = afterCharacter(text, starEnd)
-			at, in = starEnd, afterStar
-		}
+	piece, pattern, hasStar := strings.Cut(pattern, "*")
+	text, ok := s.cutPiece(s.text, piece)
+	if !hasStar {
+		return ok && text == ""
 	}
-	return at == len(text) && strings.Trim(pattern[in:], "*") == ""
+	for ok && hasStar {
+		piece, pattern, hasStar = strings.Cut(pattern, "*")
+		if !hasStar {
+			return s.endsWith(text, piece)
+		}
+		text, ok = s.afterFirst(text, piece)
+	}
+	return false
+}
+
+// cutPiece returns what follows a piece at the start of a text.
+func (s *subject) cutPiece(text, piece string) (rest string, ok bool) {
+	for s.steps += len(piece); ; {
+		literal, after, hasMark := strings.Cut(piece, "?")
+		if text, ok = strings.CutPrefix(text, literal); !ok || !hasMark {
+			return text, ok
+		}
+		if text == "" {
+			return "", false
+		}
+		text, piece = text[afterCharacter(text, 0):], after
+	}
+}
+
+func (s *subject) afterFirst(text, piece string) (rest string, ok bool) {
+	literal, _, hasMark := strings.Cut(piece, "?")
+	for s.steps <= scalar.MaxSteps {
+		at := strings.Index(text, literal)
+		if s.steps += max(at, 0); at < 0 {
+			s.steps += len(text)
+			return "", false
+		}
+		if !hasMark {
+			return text[at+len(literal):], true
+		}
+		if rest, ok = s.cutPiece(text[at:], piece); ok || at == len(text) {
+			return rest, ok
+		}
+		text = text[afterCharacter(text, at):]
+	}
+	return "", false
+}
+
+func (s *subject) endsWith(text, piece string) bool {
+	at := len(text)
+	for range utf8.RuneCountInString(piece) {
+		_, size := utf8.DecodeLastRuneInString(text[:at])
+		at -= size
+	}
+	rest, ok := s.cutPiece(text[at:], piece)
+	return ok && rest == ""
 }
 
 func afterCharacter(text string, at int) int {
