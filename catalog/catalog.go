@@ -33,6 +33,13 @@ func nameOf(kind, database, object string) name {
 
 func nameOfDefinition(d Definition) name { return nameOf(d.Kind(), d.Base().Database, d.Base().Name) }
 
+func (c *Catalog) index(d Definition) {
+	c.byID[d.Base().ID] = d
+	if !isFurtherLane(d) {
+		c.byName[nameOfDefinition(d)] = d
+	}
+}
+
 // Relation returns the stream, pattern, view or table of a name, which they share, or nil.
 func (c *Catalog) Relation(database, object string) Definition {
 	return c.byName[nameOf("", database, object)]
@@ -70,7 +77,8 @@ func In[D Definition](c *Catalog, database string) []D {
 
 func compareNames(a, b Definition) int {
 	x, y := nameOfDefinition(a), nameOfDefinition(b)
-	return cmp.Or(cmp.Compare(x.database, y.database), cmp.Compare(x.name, y.name), cmp.Compare(x.namespace, y.namespace))
+	return cmp.Or(cmp.Compare(x.database, y.database), cmp.Compare(x.name, y.name), cmp.Compare(x.namespace, y.namespace),
+		cmp.Compare(a.Base().ID, b.Base().ID))
 }
 
 // Dependents returns what names an object directly, by name.
@@ -105,6 +113,21 @@ func ReadBy[D Definition](c *Catalog, p *Pattern) []D {
 	}
 	slices.SortFunc(found, func(a, b D) int { return cmp.Compare(a.Base().ID, b.Base().ID) })
 	return found
+}
+
+// Readers returns the patterns that read an object, through inner patterns too. Each comes after those that it reads.
+func (c *Catalog) Readers(id ID) []*Pattern {
+	var readers []*Pattern
+	depths := map[ID]int{}
+	for _, p := range All[*Pattern](c) {
+		read := ReadBy[Definition](c, p)
+		if slices.ContainsFunc(read, func(d Definition) bool { return d.Base().ID == id }) {
+			readers = append(readers, p)
+			depths[p.ID] = len(read) // which is more than any of its inner patterns reads
+		}
+	}
+	slices.SortStableFunc(readers, func(a, b *Pattern) int { return cmp.Compare(depths[a.ID], depths[b.ID]) })
+	return readers
 }
 
 // Users returns what SetUsers was last given.

@@ -90,6 +90,7 @@ type Pattern struct {
 	Query     string `json:"query"`
 	FromNow   bool   `json:"fromNow,omitempty"`
 	Retention int64  `json:"retention,omitempty"`
+	Comment   string `json:"comment,omitempty"`
 
 	// The engine fills in the rest.
 
@@ -102,12 +103,12 @@ type Pattern struct {
 	Slots []int `json:"slots"`
 	// Reads lists the streams and patterns that the query names.
 	Reads []ID `json:"reads"`
-	// Widths is how many columns each stream in Reads had at definition. The query
+	// Widths is how many of the columns of each stream in Reads were there at definition. The query
 	// does not see later ones, which could change what its text means.
 	Widths map[ID]int `json:"widths"`
 	// Tables lists the reference tables that the query's subqueries name.
 	Tables []TableRead `json:"tables,omitempty"`
-	// Widenings lists, oldest first, how upgrades have changed the types of Columns.
+	// Widenings lists, oldest first, how upgrades and MODIFY COLUMN have changed the types of Columns.
 	Widenings []Widening `json:"widenings,omitempty"`
 }
 
@@ -143,16 +144,6 @@ type Source struct {
 	Paused  bool              `json:"paused,omitempty"`
 }
 
-// Sink writes a pattern's matches to a Kafka topic.
-type Sink struct {
-	Object
-	Pattern ID `json:"pattern"`
-	// After is the match_id that the sink started after.
-	After   uint64            `json:"after"`
-	Options map[string]string `json:"options"`
-	Paused  bool              `json:"paused,omitempty"`
-}
-
 // Kind implements Definition.
 func (*Database) Kind() string { return "database" }
 
@@ -168,9 +159,6 @@ func (*Table) Kind() string { return "table" }
 // Kind implements Definition.
 func (*Source) Kind() string { return "source" }
 
-// Kind implements Definition.
-func (*Sink) Kind() string { return "sink" }
-
 // Needs implements Definition.
 func (p *Pattern) Needs() []ID {
 	needs := slices.Clip(p.Reads)
@@ -182,6 +170,3 @@ func (p *Pattern) Needs() []ID {
 
 // Needs implements Definition.
 func (s *Source) Needs() []ID { return s.Streams }
-
-// Needs implements Definition.
-func (s *Sink) Needs() []ID { return []ID{s.Pattern} }

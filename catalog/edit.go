@@ -31,7 +31,7 @@ func (c *Catalog) Edit(now int64) *Edit {
 // Create gives a definition its id and adds it. The caller does not change it afterwards.
 func (e *Edit) Create(d Definition) error {
 	object := d.Base()
-	if taken := e.byName[nameOfDefinition(d)]; taken != nil {
+	if taken := e.byName[nameOfDefinition(d)]; taken != nil && !isFurtherLane(d) {
 		return fmt.Errorf("%s %w", Describe(taken), ErrExists)
 	}
 	if _, isDatabase := d.(*Database); !isDatabase {
@@ -52,10 +52,10 @@ func (e *Edit) Replace(d Definition) error {
 	if old == nil {
 		return fmt.Errorf("%s %w", Describe(d), ErrNotFound)
 	}
-	if taken := e.byName[nameOfDefinition(d)]; taken != nil && taken != old {
+	if taken := e.byName[nameOfDefinition(d)]; taken != nil && taken != old && !isFurtherLane(d) {
 		return fmt.Errorf("%s %w", Describe(taken), ErrExists)
 	}
-	delete(e.byName, nameOfDefinition(old))
+	e.remove(old)
 	return e.put(d)
 }
 
@@ -65,12 +65,20 @@ func (e *Edit) put(d Definition) error {
 			return fmt.Errorf("something that %s needs %w any more", Describe(d), ErrNotFound)
 		}
 	}
-	e.byID[d.Base().ID], e.byName[nameOfDefinition(d)] = d, d
+	e.index(d)
 	e.changed[d.Base().ID] = true
 	return nil
 }
 
-// Drop removes a definition, and with a database all that is in it. It is
+func (e *Edit) remove(d Definition) {
+	delete(e.byID, d.Base().ID)
+	if !isFurtherLane(d) {
+		delete(e.byName, nameOfDefinition(d))
+	}
+	e.changed[d.Base().ID] = true
+}
+
+// Drop removes a definition, with a database all that is in it, and with a sink its lanes. It is
 // refused while anything else needs what it would remove.
 func (e *Edit) Drop(d Definition) error {
 	current := e.byID[d.Base().ID]
@@ -78,21 +86,35 @@ func (e *Edit) Drop(d Definition) error {
 		return fmt.Errorf("%s %w", Describe(d), ErrNotFound)
 	}
 	doomed := []Definition{current}
-	if _, isDatabase := current.(*Database); isDatabase {
-		doomed = append(doomed, In[Definition](e.Catalog, current.Base().Name)...)
+	switch d := current.(type) {
+	case *Database:
+		doomed = append(doomed, In[Definition](e.Catalog, d.Name)...)
+	case *Sink:
+		for _, lane := range e.Family(d) {
+			doomed = append(doomed, lane)
+		}
 	}
+	var lanes []*Sink
 	for _, victim := range doomed {
-		users := slices.DeleteFunc(e.Dependents(victim.Base().ID), func(user Definition) bool {
-			return slices.Contains(doomed, user)
-		})
+		var users []Definition
+		for _, user := range e.Dependents(victim.Base().ID) {
+			switch {
+			case slices.Contains(doomed, user):
+			case isChosenByLike(user):
+				lanes = append(lanes, user.(*Sink))
+			default:
+				users = append(users, user)
+			}
+		}
 		if len(users) > 0 {
 			return InUse(victim, users)
 		}
 	}
 	for _, victim := range doomed {
-		delete(e.byID, victim.Base().ID)
-		delete(e.byName, nameOfDefinition(victim))
-		e.changed[victim.Base().ID] = true
+		e.remove(victim)
+	}
+	for _, lane := range lanes {
+		e.DropLane(lane)
 	}
 	return nil
 }
@@ -106,9 +128,16 @@ func (e *Edit) Changed() []ID { return slices.Sorted(maps.Keys(e.changed)) }
 // InUse returns the error for changing a definition that others need.
 func InUse(d Definition, users []Definition) error { return &InUseError{Needed: d, Users: users} }
 
+// ColumnInUse returns the error for dropping a column that something reads.
+func ColumnInUse(stream *Stream, index int, user Definition) error {
+	return &InUseError{Needed: stream, Column: stream.Columns[index].Name, Users: []Definition{user}}
+}
+
 // InUseError wraps ErrInUse.
 type InUseError struct {
 	Needed Definition
+	// Column is set if only that is needed.
+	Column string
 	Users  []Definition
 	// Unnamed tells that it has more users, which the reader may not know of.
 	Unnamed bool
@@ -124,6 +153,9 @@ func (e *InUseError) Error() string {
 	}
 	if e.Unnamed {
 		names = append(names, "something on which you have no privilege")
+	}
+	if e.Column != "" {
+		return fmt.Sprintf("column `%s` of %s %v by %s; replace or drop that first", e.Column, Describe(e.Needed), ErrInUse, strings.Join(names, ", "))
 	}
 	return fmt.Sprintf("%s %v by %s; drop that first", Describe(e.Needed), ErrInUse, strings.Join(names, ", "))
 }

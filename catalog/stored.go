@@ -67,6 +67,6 @@ func (c *Catalog) decode(id ID, record []byte) error {
 	if err := json.Unmarshal(stored.Definition, d); err != nil {
 		return err
 	}
-	c.byID[id], c.byName[nameOfDefinition(d)] = d, d
+	c.index(d)
 	return nil
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/sequentdb/sequent/storage/column"
@@ -16,8 +17,12 @@ const DefaultMaxAhead = int64(5 * time.Minute / time.Microsecond)
 // Stream is an append-only table of events. A duration of 0 is an option not given.
 type Stream struct {
 	Object
-	// Columns are the declared ones, without _time and _seq. They only ever grow at the end.
+	// Columns are the declared ones, without _time and _seq. New ones go at the end.
 	Columns []Column `json:"columns"`
+	// Dropped lists, in order, the slots of stored events whose columns have been dropped.
+	Dropped []int `json:"dropped,omitempty"`
+	// Revision counts the changes that dropped or modified a column.
+	Revision int `json:"revision,omitempty"`
 	// TimeColumn is the index of the event time's column, or Stamped.
 	TimeColumn int `json:"timeColumn"`
 	// TimeUnit is the length of one unit of a numeric time column.
@@ -61,4 +66,28 @@ func (s *Stream) AllColumns() []int {
 		columns[i] = i
 	}
 	return columns
+}
+
+// Slot returns a declared column's place in stored events, which never changes.
+func (s *Stream) Slot(index int) int {
+	for _, dropped := range s.Dropped {
+		if dropped <= index {
+			index++
+		}
+	}
+	return index
+}
+
+// Index returns the declared column that has a slot, or -1 if it has been dropped.
+func (s *Stream) Index(slot int) int {
+	before, isDropped := slices.BinarySearch(s.Dropped, slot)
+	if isDropped {
+		return -1
+	}
+	return slot - before
+}
+
+// HasColumnsOf reports whether two definitions of one stream have the same columns.
+func (s *Stream) HasColumnsOf(other *Stream) bool {
+	return s.Revision == other.Revision && len(s.Columns) == len(other.Columns)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unique"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -37,7 +38,8 @@ type content struct {
 	storedSize int
 	seqsAscend bool
 	columns    []chunk.Summary
-	inline     []string // by chunk; empty if it is stored apart
+	shape      unique.Handle[string] // the columns' kinds and scales
+	inline     []string              // by chunk; empty if it is stored apart
 	holders    atomic.Int32
 	erasures   atomic.Int32 // that are prepared to replace it
 	cached     []atomic.Pointer[chunk.Chunk]
@@ -52,6 +54,14 @@ func newContent(stream, id uint64, columns int) *content {
 	}
 	c.holders.Store(1)
 	return c
+}
+
+func (c *content) noteShape() {
+	var shape []byte
+	for i := range c.columns {
+		shape = append(shape, byte(c.columns[i].Kind), c.columns[i].Scale)
+	}
+	c.shape = unique.Make(string(shape))
 }
 
 func (c *content) chunkKey(index int) []byte {
@@ -126,6 +136,7 @@ func parseDescription(stream, id uint64, data []byte) (b *block, live bool, err 
 			Kind: column.Kind(d.Uint()), Scale: uint8(d.Uint()), AllNull: d.Bool(), Least: d.Value(), Greatest: d.Value(),
 		}
 	}
+	b.noteShape()
 	for i := range b.inline {
 		b.inline[i] = d.Text()
 	}
@@ -206,6 +217,7 @@ func (s *Store) writeBlock(e *chunk.Encoder, stream uint64, rows *column.Batch, 
 		data, b.columns[i] = e.Column(&rows.Columns[i])
 		put(firstColumnChunk+i, data)
 	}
+	b.noteShape()
 	b.storedSize = batch.Len()
 	b.describe(batch, false)
 	return b, s.apply(batch, false)

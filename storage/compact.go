@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
+	"unique"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -154,9 +155,9 @@ func (s *Store) writeMerged(c *change, cursor *Cursor) error {
 }
 
 // class is the blocks that may be merged with each other. Blocks from before a
-// column was added are kept apart, as only a scan knows its missing value.
+// column was added or widened are kept apart, as only a scan knows its values there.
 type class struct {
-	columns   int
+	shape     unique.Handle[string]
 	small     bool
 	magnitude int
 }
@@ -173,9 +174,9 @@ func (s *Store) pickMerge(blocks []*block, how thoroughness) []*block {
 		members[c] = append(members[c], b)
 	}
 	for _, b := range blocks {
-		join(class{columns: len(b.columns), magnitude: magnitude(uint64(b.last.Time - b.first.Time))}, b)
+		join(class{shape: b.shape, magnitude: magnitude(uint64(b.last.Time - b.first.Time))}, b)
 		if b.rows < s.options.BlockRows/4 && b.size < blockBytes/4 {
-			join(class{columns: len(b.columns), small: true, magnitude: magnitude(uint64(b.rows))}, b)
+			join(class{shape: b.shape, small: true, magnitude: magnitude(uint64(b.rows))}, b)
 		}
 	}
 	// Wide blocks go first: what they are merged into may be merged again with narrower ones.

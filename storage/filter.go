@@ -62,7 +62,25 @@ func (f *filter) termMayPass(term []vec.Predicate, columns []chunk.Summary) bool
 			if c := f.options.column(p.Column); c.Backfill == nil && !p.Holds(c.Missing) {
 				return false
 			}
-		} else if s := &columns[p.Column]; s.AllNull || !s.Least.IsNull() && !p.MayHold(s.Least, s.Greatest) {
+			continue
+		}
+		s := &columns[p.Column]
+		if s.AllNull || !s.Least.IsNull() && !f.widens(p.Column, s.Kind, s.Scale) && !p.MayHold(s.Least, s.Greatest) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *filter) widens(index int, kind column.Kind, scale uint8) bool {
+	return f.options.widens(f.options.column(index), kind, scale)
+}
+
+// isAsStored reports whether a batch has every column of the schema, in its present type.
+func (f *filter) isAsStored(b *column.Batch) bool {
+	for i := range f.options.Schema {
+		c := &f.options.Schema[i]
+		if c.Index >= len(b.Columns) || f.options.widens(c, b.Columns[c.Index].Kind, b.Columns[c.Index].Scale) {
 			return false
 		}
 	}
@@ -75,12 +93,12 @@ func (f *filter) keepInBatch(b *column.Batch, rows []int32) ([]int32, error) {
 	if f.options.Filter == nil {
 		return rows, nil
 	}
-	if len(rows) < worthPreparing && len(b.Columns) >= len(f.options.Schema) {
+	if len(rows) < worthPreparing && f.isAsStored(b) {
 		return slices.DeleteFunc(rows, func(row int32) bool { return !f.passes(b, int(row)) }), nil
 	}
 	return f.keep(len(b.Columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
-		if p.Column >= len(b.Columns) {
-			return f.keepBackfilled(p, out, rows, func(c *ScanColumn, values *column.Vector) error { return f.options.appendFromBatch(b, rows, c, values) })
+		if p.Column >= len(b.Columns) || f.widens(p.Column, b.Columns[p.Column].Kind, b.Columns[p.Column].Scale) {
+			return f.keepComputed(p, out, rows, func(c *ScanColumn, values *column.Vector) error { return f.options.appendFromBatch(b, rows, c, values) })
 		}
 		v := &b.Columns[p.Column]
 		vec.Reset(&f.values, v.Kind, v.Scale)
@@ -89,7 +107,8 @@ func (f *filter) keepInBatch(b *column.Batch, rows []int32) ([]int32, error) {
 	})
 }
 
-func (f *filter) keepBackfilled(p *vec.Predicate, out, rows []int32, read columnReader) ([]int32, error) {
+// keepComputed is for a column that is backfilled or widened.
+func (f *filter) keepComputed(p *vec.Predicate, out, rows []int32, read columnReader) ([]int32, error) {
 	c := f.options.column(p.Column)
 	vec.Reset(&f.values, c.Type.Kind, c.Type.Scale)
 	if err := read(c, &f.values); err != nil {
@@ -115,8 +134,8 @@ func (f *filter) keepInBlock(sc *scan, src *source, rows []int32) ([]int32, erro
 		return rows, nil
 	}
 	return f.keep(len(src.columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {
-		if p.Column >= len(src.columns) {
-			return f.keepBackfilled(p, out, rows, func(c *ScanColumn, values *column.Vector) error { return sc.appendFromBlock(src, rows, c, values) })
+		if p.Column >= len(src.columns) || f.widens(p.Column, src.columns[p.Column].Kind, src.columns[p.Column].Scale) {
+			return f.keepComputed(p, out, rows, func(c *ScanColumn, values *column.Vector) error { return sc.appendFromBlock(src, rows, c, values) })
 		}
 		c, err := sc.chunk(src, firstColumnChunk+p.Column)
 		if err != nil {

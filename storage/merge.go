@@ -231,11 +231,17 @@ func (sc *scan) appendFromBlock(src *source, rows []int32, c *ScanColumn, out *c
 	if c.Index >= len(src.columns) {
 		return sc.appendMissing(c, out, len(rows), func(c *ScanColumn, out *column.Vector) error { return sc.appendFromBlock(src, rows, c, out) })
 	}
-	if err := c.checkKind(src.columns[c.Index].Kind); err != nil {
-		return err
-	}
 	stored, err := sc.chunk(src, firstColumnChunk+c.Index)
 	if err != nil {
+		return err
+	}
+	summary := &src.columns[c.Index]
+	if sc.widens(c, summary.Kind, summary.Scale) {
+		narrow := &column.Vector{Kind: summary.Kind, Scale: summary.Scale}
+		stored.Append(narrow, rows)
+		return sc.appendWidened(c, out, narrow)
+	}
+	if err := c.checkKind(summary.Kind); err != nil {
 		return err
 	}
 	stored.Append(out, rows)

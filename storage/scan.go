@@ -56,10 +56,29 @@ type ScanOptions struct {
 	After, Through column.Position
 	MinSeq, MaxSeq uint64
 	Filter         column.Filter
-	// Schema has the columns that Filter names, for their Missing values.
+	// Schema has the columns that Filter names, for their types and Missing values.
 	Schema []ScanColumn
 	// GatherBytes, if set, has batches joined until they are about that large.
 	GatherBytes int
+	// Widen, if set, converts the values of a column that are stored with another kind or scale than its type's. They are not NULL.
+	Widen func(v column.Value, to column.Type) (column.Value, error)
+}
+
+func (o *ScanOptions) widens(c *ScanColumn, kind column.Kind, scale uint8) bool {
+	return o.Widen != nil && (kind != c.Type.Kind || scale != c.Type.Scale)
+}
+
+func (o *ScanOptions) appendWidened(c *ScanColumn, out, stored *column.Vector) (err error) {
+	for row := range stored.Len() {
+		v := stored.At(row)
+		if !v.IsNull() {
+			if v, err = o.Widen(v, c.Type); err != nil {
+				return err
+			}
+		}
+		out.Append(v)
+	}
+	return nil
 }
 
 var everything = ScanOptions{
@@ -198,6 +217,11 @@ func (o *ScanOptions) appendFromBatch(b *column.Batch, rows []int32, c *ScanColu
 		return o.appendMissing(c, out, len(rows), func(c *ScanColumn, out *column.Vector) error { return o.appendFromBatch(b, rows, c, out) })
 	}
 	stored := &b.Columns[c.Index]
+	if o.widens(c, stored.Kind, stored.Scale) {
+		narrow := &column.Vector{Kind: stored.Kind, Scale: stored.Scale}
+		vec.Take(narrow, stored, rows)
+		return o.appendWidened(c, out, narrow)
+	}
 	if err := c.checkKind(stored.Kind); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (l *Log) computersOf(definition *catalog.Stream) *computers {
 		return s.computers
 	}
 	made := &computers{definition: definition, compile: l.options.CompileColumn}
-	if s != nil && (s.computers == nil || len(definition.Columns) >= len(s.computers.definition.Columns)) {
+	if s != nil && s.definition.HasColumnsOf(definition) {
 		s.computers = made
 	}
 	return made
@@ -101,7 +101,7 @@ func (b backfill) Append(out *column.Vector, rows int, read func(index int) (*co
 	}
 	vectors, from := make([]*column.Vector, len(computed.From)), make([]column.Value, len(computed.From))
 	for i, at := range computed.From {
-		if vectors[i], err = read(at); err != nil {
+		if vectors[i], err = read(b.definition.Slot(at)); err != nil {
 			return err
 		}
 	}

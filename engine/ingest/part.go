@@ -50,20 +50,32 @@ func (t *Txn) partFor(stream *catalog.Stream) (*part, error) {
 	}
 	p := t.findPart(stream.ID)
 	if p == nil {
-		p = &part{definition: stream, batch: column.NewBatch(stream.Types()), extent: emptyExtent}
-		if len(stream.Unique) > 0 {
-			p.keys = t.log.uniqueKeys(stream)
-		}
-		t.parts = append(t.parts, p)
+		p = t.newPart(stream)
 	}
-	p.definition, p.computers = stream, t.log.computersOf(stream)
-	if len(p.batch.Columns) != len(stream.Columns) { // a column was added meanwhile
+	if !p.definition.HasColumnsOf(stream) {
 		if err := t.stage(p); err != nil {
 			return nil, err
 		}
+		t.shape(p, stream)
 	}
+	p.definition, p.computers = stream, t.log.computersOf(stream)
 	t.recent = p
 	return p, nil
+}
+
+func (t *Txn) newPart(stream *catalog.Stream) *part {
+	p := &part{definition: stream, extent: emptyExtent}
+	t.shape(p, stream)
+	t.parts = append(t.parts, p)
+	return p
+}
+
+// shape readies a part that has no events in memory for a definition's rows.
+func (t *Txn) shape(p *part, stream *catalog.Stream) {
+	p.batch = column.NewBatch(stream.Types())
+	if len(stream.Unique) > 0 {
+		p.keys = t.log.uniqueKeys(stream)
+	}
 }
 
 func (t *Txn) stage(p *part) error {
@@ -78,7 +90,7 @@ func (t *Txn) stage(p *part) error {
 		p.staged = t.log.store.Stage(uint64(p.definition.ID))
 	}
 	p.extent.add(full)
-	return p.staged.Add(full)
+	return p.staged.Add(inSlots(p.definition, full))
 }
 
 func (t *Txn) stageAll() error {

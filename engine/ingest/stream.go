@@ -100,14 +100,14 @@ func (l *Log) Scan(definition *catalog.Stream, scan Scan) (*storage.Cursor, erro
 
 func (scan Scan) options(definition *catalog.Stream, computed *computers) storage.ScanOptions {
 	options := storage.ScanOptions{
-		After: scan.After, Through: scan.Through, MinSeq: scan.MinSeq, MaxSeq: scan.MaxSeq, Filter: scan.Filter,
-		GatherBytes: scan.GatherBytes,
-		Columns:     make([]storage.ScanColumn, len(scan.Columns)),
-		Schema:      make([]storage.ScanColumn, len(definition.Columns)),
+		After: scan.After, Through: scan.Through, MinSeq: scan.MinSeq, MaxSeq: scan.MaxSeq, Filter: bySlot(definition, scan.Filter),
+		GatherBytes: scan.GatherBytes, Widen: widen,
+		Columns: make([]storage.ScanColumn, len(scan.Columns)),
+		Schema:  make([]storage.ScanColumn, len(definition.Columns)),
 	}
 	for i := range definition.Columns {
 		c := &definition.Columns[i]
-		options.Schema[i] = storage.ScanColumn{Index: i, Type: c.Type, Missing: c.MissingValue()}
+		options.Schema[i] = storage.ScanColumn{Index: definition.Slot(i), Type: c.Type, Missing: c.MissingValue()}
 		if c.Computed != "" {
 			options.Schema[i].Backfill = backfill{computed, i}
 		}

@@ -97,6 +97,12 @@ func (t *Txn) Append(ctx context.Context, stream *catalog.Stream, row []column.V
 	return err
 }
 
+// BlamesRow reports whether an error of Append is one of those that leave the transaction as it was.
+func BlamesRow(err error) bool {
+	_, duplicate := errors.AsType[*DuplicateError](err)
+	return duplicate || errors.Is(err, ErrBadTime) || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrComputing)
+}
+
 // timeOf returns 0 for a server-stamped stream: the commit adds the stamp.
 func (t *Txn) timeOf(stream *catalog.Stream, row []column.Value) (int64, error) {
 	if stream.IsStamped() {

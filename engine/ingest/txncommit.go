@@ -193,7 +193,7 @@ func (c *commit) append(s *stream, p *part, firstSeq uint64, stamp int64) {
 			p.batch.Seqs[i] += firstSeq
 			p.batch.Times[i] += stamp
 		}
-		c.write.Append(uint64(s.id), p.batch)
+		c.write.Append(uint64(s.id), inSlots(p.definition, p.batch))
 	}
 	s.working.Newest = max(s.working.Newest, p.extent.newest+stamp)
 	s.working.Appended += p.extent.events

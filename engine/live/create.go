@@ -32,8 +32,9 @@ func (m *Manager) Create(ctx context.Context, given *catalog.Pattern, replace bo
 	return m.Put(ctx, given, NoReplacing)
 }
 
-// Put adds a pattern, of which the name, Query, FromNow and Retention are set, and
+// Put adds a pattern, of which the name, Query, FromNow, Retention and Comment are set, and
 // returns once it has matched the stored history or has failed; its Status tells which.
+// The patterns that read a replaced one are replaced with it, each by its own text.
 // If ctx ends first, a new pattern is dropped again, and a replacement goes on building.
 func (m *Manager) Put(ctx context.Context, given *catalog.Pattern, replacing Replacing) (*catalog.Pattern, error) {
 	ctx, cancel := within(ctx, m.ctx)
@@ -53,34 +54,28 @@ func (m *Manager) Put(ctx context.Context, given *catalog.Pattern, replacing Rep
 }
 
 func (m *Manager) define(ctx context.Context, definition *catalog.Pattern, replacing Replacing) (p *pattern, replaced bool, err error) {
-	var old *catalog.Pattern
 	err = m.whileNoRunBegins(ctx, func() error {
-		query, err := m.compile(definition)
-		if replacing != NoReplacing {
-			old = catalog.Find[*catalog.Pattern](m.log.Catalog(), definition.Database, definition.Name)
+		definitions := m.log.Catalog()
+		replaced = replacing != NoReplacing && catalog.Find[*catalog.Pattern](definitions, definition.Database, definition.Name) != nil
+		if replaced {
+			return nil
 		}
-		if err == nil && old == nil {
+		query, err := m.compile(definitions, definition)
+		if err == nil {
 			p, err = m.add(definition, query)
-		} else if err == nil {
-			err = m.inherit(old, new(*definition)) // a mistake does not stop the old one
 		}
 		return err
 	})
-	if err != nil || old == nil {
-		return p, false, err
+	if err == nil && replaced {
+		p, err = m.replace(ctx, definition, replacing)
 	}
-	p, done, err := m.seize(ctx, old, recoveryPatience)
-	if err != nil {
-		return nil, true, err
-	}
-	defer done()
-	return p, true, m.whileNoRunBegins(ctx, func() error { return m.replace(p, definition, replacing) })
+	return p, replaced, err
 }
 
 // compile fills in what a definition gets from its query.
-func (m *Manager) compile(definition *catalog.Pattern) (*machine.Query, error) {
+func (m *Manager) compile(definitions *catalog.Catalog, definition *catalog.Pattern) (*machine.Query, error) {
 	definition.Widths, definition.Tables = nil, nil
-	query, err := m.options.Compiler.CompilePattern(m.log.Catalog(), definition)
+	query, err := m.options.Compiler.CompilePattern(definitions, definition)
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +132,9 @@ func (m *Manager) add(definition *catalog.Pattern, query *machine.Query) (*patte
 		}
 		clock, head, err := c.Attach(c.StreamsOf(definition), column.Beginning)
 		if err != nil {
+			return err
+		}
+		if err := c.Join(definition, head.Position); err != nil {
 			return err
 		}
 		p = m.newPattern(definition)

@@ -15,8 +15,12 @@ var ErrHistoryGone = errors.New("RETENTION has dropped events")
 
 // horizon returns the time from which RETENTION has left all events of a pattern's streams.
 func (m *Manager) horizon(definition *catalog.Pattern) int64 {
+	return m.horizonIn(m.log.Catalog(), definition)
+}
+
+func (m *Manager) horizonIn(definitions *catalog.Catalog, definition *catalog.Pattern) int64 {
 	horizon := column.Beginning
-	for _, stream := range m.log.Catalog().StreamsOf(definition) {
+	for _, stream := range definitions.StreamsOf(definition) {
 		horizon = max(horizon, m.log.Stream(stream.ID).Dropped)
 	}
 	return horizon
@@ -28,9 +32,8 @@ func (r *record) knewOfNoEarlier(horizon int64) bool {
 }
 
 // checkHistory fails if a query cannot find the attempts that are open at a point, because events have been dropped.
-func (m *Manager) checkHistory(p *pattern, definition *catalog.Pattern, query *machine.Query, at column.Position) error {
-	horizon := m.horizon(definition)
-	if p.record.knewOfNoEarlier(horizon) || query.Lookback < column.Never && horizon <= lookBack(at, query).Time {
+func (r *record) checkHistory(horizon int64, query *machine.Query, at column.Position) error {
+	if r.knewOfNoEarlier(horizon) || query.Lookback < column.Never && horizon <= lookBack(at, query).Time {
 		return nil
 	}
 	reach := "all history, as one with WHEN, SKIP, SUPPRESS, a temporal or rolling function or no WITHIN does"

@@ -42,8 +42,6 @@ type pattern struct {
 	unread atomic.Bool
 	// activity needs no lock.
 	activity *activity
-	// conversions are for reading its rows. They do not change after loading.
-	conversions []conversion
 
 	// These belong to the pattern's cohort while it runs, and otherwise to whoever holds control.
 	definition *catalog.Pattern

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"math"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -25,10 +26,12 @@ func AllRows() Range {
 
 // Rows is a consistent view of some of a pattern's rows, in order of match_id.
 type Rows struct {
-	definition *catalog.Pattern
-	pattern    *pattern
-	selected   Range
-	records    *storage.RecordCursor
+	definition  *catalog.Pattern
+	conversions []conversion
+	// readable is the last row whose types the definition has.
+	readable uint64
+	selected Range
+	records  *storage.RecordCursor
 }
 
 // Read opens a pattern's table as it is now. Call Status first, to let the pattern catch up.
@@ -44,7 +47,8 @@ func (m *Manager) Read(definition *catalog.Pattern, selected Range) (*Rows, erro
 
 // read needs the pattern's tableMu.
 func (m *Manager) read(p *pattern, definition *catalog.Pattern, selected Range) (*Rows, error) {
-	after, through := max(selected.FirstID, 1)-1, min(selected.LastID, m.look(p).lastID)
+	now := m.look(p)
+	after, through := max(selected.FirstID, 1)-1, min(selected.LastID, now.lastID)
 	after = min(max(after, p.table.Expired), through)
 	if selected.From > column.Beginning || selected.Through < column.Never {
 		var err error
@@ -58,7 +62,10 @@ func (m *Manager) read(p *pattern, definition *catalog.Pattern, selected Range) 
 	if err != nil {
 		return nil, err
 	}
-	return &Rows{definition: definition, pattern: p, selected: selected, records: records}, nil
+	return &Rows{
+		definition: definition, conversions: m.readConversions(definition), readable: lastReadable(definition, now.definition),
+		selected: selected, records: records,
+	}, nil
 }
 
 // narrow turns bounds on match_time into bounds on ids. Times grow with ids,
@@ -107,7 +114,12 @@ func lastBefore(records *storage.RecordCursor, low, high uint64, time int64) uin
 // Next returns the next row, or false at the end.
 func (r *Rows) Next() (Row, bool, error) {
 	for r.records.Next() {
-		row, err := decodeRow(r.definition, r.pattern.conversions, binary.BigEndian.Uint64(r.records.Name()), r.records.Value())
+		id := binary.BigEndian.Uint64(r.records.Name())
+		if id > r.readable {
+			return Row{}, false, fmt.Errorf("a result column of %s was widened after match_id %d; run the statement again, or subscribe again with AFTER",
+				catalog.Describe(r.definition), r.readable)
+		}
+		row, err := decodeRow(r.definition, r.conversions, id, r.records.Value())
 		if err != nil {
 			return Row{}, false, err
 		}

@@ -84,7 +84,7 @@ func (m *Manager) rebuild(ctx context.Context, p *pattern) error {
 	if err != nil {
 		return err
 	}
-	if err := m.checkHistory(p, p.definition, query, old.Position); err != nil {
+	if err := p.record.checkHistory(m.horizon(p.definition), query, old.Position); err != nil {
 		return fmt.Errorf("cannot rebuild %s: %w. Its rows and open attempts stay as they are; to match only the events "+
 			"that are stored, create another pattern", catalog.Describe(p.definition), err)
 	}

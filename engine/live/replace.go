@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,109 +13,153 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// replace gives a stopped pattern its next definition. It needs Manager.history.
-func (m *Manager) replace(p *pattern, definition *catalog.Pattern, replacing Replacing) error {
-	query, err := m.compile(definition)
-	if err != nil {
-		return err
-	}
-	if err := m.inherit(p.definition, definition); err != nil {
-		return err
-	}
-	reached, err := m.reached(p)
-	if err != nil {
-		return err
-	}
-	lacking := m.checkHistory(p, definition, query, reached.Position)
-	switch {
-	case lacking == nil, replacing == ReplaceByForce:
-		err = m.replaceRun(p, definition, query, reached.Position)
-	case m.canKeepRun(p, definition, query):
-		err = m.replaceDefinition(p, definition)
-	default:
-		err = fmt.Errorf("cannot replace %s: %w. Matches could be missed or invented. To go on from the events that "+
-			"are stored all the same, write FORCE before AS", catalog.Describe(p.definition), lacking)
-	}
-	m.show(p)
-	return err
+// version is the next definition of a pattern that is being replaced.
+type version struct {
+	old, definition *catalog.Pattern
+	query           *machine.Query
+	// horizon is that of the streams that it reads.
+	horizon int64
 }
 
-func replaceIn(c *ingest.Change, definition *catalog.Pattern) error {
-	if err := checkUnread(c.Catalog, definition); err != nil {
-		return err
+// nextVersions returns that of the pattern with a definition's name, and then those of its readers.
+func (m *Manager) nextVersions(definitions *catalog.Catalog, given *catalog.Pattern) ([]version, error) {
+	old := catalog.Find[*catalog.Pattern](definitions, given.Database, given.Name)
+	if old == nil {
+		return nil, dropped(given)
 	}
-	return c.Replace(definition)
-}
-
-// replaceRun has the new query find its open attempts in the stored events, and keep what it decides after a point.
-func (m *Manager) replaceRun(p *pattern, definition *catalog.Pattern, query *machine.Query, reached column.Position) error {
-	next := &pattern{id: p.id, ctx: p.ctx, activity: p.activity, definition: definition, lastID: p.lastID}
-	defer next.setRun(nil)
-	err := m.log.Define(func(c *ingest.Change) error {
-		if err := replaceIn(c, definition); err != nil {
-			return err
+	trial := definitions.Edit(0)
+	first, err := m.nextVersion(trial, old, *given)
+	if err != nil {
+		return nil, err
+	}
+	versions := []version{first}
+	for _, reader := range definitions.Readers(old.ID) {
+		if slices.Contains(first.definition.Reads, reader.ID) {
+			return nil, fmt.Errorf("%s cannot read %s, which reads it", catalog.Describe(old), catalog.Describe(reader))
 		}
-		clock, head, err := c.Attach(c.StreamsOf(definition), p.clock.Head().Time)
+	}
+	for _, reader := range definitions.Readers(old.ID) {
+		next, err := m.nextVersion(trial, reader, *reader)
+		if err != nil { // its place is in the reader's text, so it is not wrapped
+			return nil, fmt.Errorf("cannot replace %s, since %s reads it: %s", catalog.Describe(old), catalog.Describe(reader), err.Error())
+		}
+		versions = append(versions, next)
+	}
+	return versions, nil
+}
+
+func (m *Manager) nextVersion(trial *catalog.Edit, old *catalog.Pattern, definition catalog.Pattern) (next version, err error) {
+	next = version{old: old, definition: &definition}
+	if next.query, err = m.compile(trial.Catalog, &definition); err != nil {
+		return next, err
+	}
+	if slices.Contains(definition.Reads, old.ID) {
+		return next, fmt.Errorf("%s cannot read itself", catalog.Describe(old))
+	}
+	if err := m.inherit(old, &definition); err != nil {
+		return next, err
+	}
+	next.horizon = m.horizonIn(trial.Catalog, &definition)
+	return next, trial.Replace(&definition)
+}
+
+// keepsRun reports whether a version goes on with the open attempts as they are, since it cannot find them again.
+// That takes the same texts as before.
+func (v *version) keepsRun(saved *record, at column.Position, replacing Replacing, sameText bool) (bool, error) {
+	lacking := saved.checkHistory(v.horizon, v.query, at)
+	if lacking == nil || replacing == ReplaceByForce {
+		return false, nil
+	}
+	if sameText && len(v.definition.Columns) == len(v.old.Columns) && saved.fits(v.query) {
+		return true, nil
+	}
+	return false, fmt.Errorf("cannot replace %s: %w. Matches could be missed or invented. To go on from the events that "+
+		"are stored all the same, write FORCE before AS", catalog.Describe(v.old), lacking)
+}
+
+// fits reports whether a query can go on from the checkpoint.
+func (r *record) fits(query *machine.Query) bool {
+	return r.Answers == answers && r.Layout == pipeline.New(query, machine.Env{}).Fingerprint()
+}
+
+// CheckReplacement returns the error that Put would give for replacing a pattern now. It stops nothing.
+func (m *Manager) CheckReplacement(definitions *catalog.Catalog, given *catalog.Pattern, replacing Replacing) error {
+	versions, err := m.nextVersions(definitions, given)
+	if err != nil {
+		return err
+	}
+	for _, v := range versions {
+		p, err := m.find(v.old)
 		if err != nil {
 			return err
 		}
-		c.Detach(p.clock)
-		next.clock = clock
-		if err := m.begin(c, next, query, head, reached); err != nil {
+		now := m.look(p)
+		if _, err := v.keepsRun(&now.record, now.clock.Head().Position, replacing, given.Query == versions[0].old.Query); err != nil {
 			return err
 		}
-		if clock == p.clock { // the old rows still lack those events
-			next.record.LateAfter, next.record.LateBase, next.record.Horizon = p.record.LateAfter, p.record.LateBase, p.record.Horizon
-		}
-		if p.record.State == Paused {
-			next.record.State = Paused
-		}
-		m.checkpoint(c.Write, next)
-		return nil
-	})
-	if err == nil {
-		p.definition, p.clock, p.record = next.definition, next.clock, next.record
-		p.takeRun(next)
-	}
-	return err
-}
-
-// canKeepRun reports whether a definition matches as the pattern does now, with the same state.
-func (m *Manager) canKeepRun(p *pattern, definition *catalog.Pattern, query *machine.Query) bool {
-	same := definition.Query == p.definition.Query && len(definition.Columns) == len(p.definition.Columns)
-	return same && p.record.Answers == answers && p.record.Layout == pipeline.New(query, machine.Env{}).Fingerprint()
-}
-
-// replaceDefinition leaves the open attempts as they are.
-func (m *Manager) replaceDefinition(p *pattern, definition *catalog.Pattern) error {
-	record := p.record
-	if record.State == Failed {
-		record.State, record.Error = Running, ""
-	}
-	err := m.log.Define(func(c *ingest.Change) error {
-		setJSON(c.Write, recordKey(p.id), &record)
-		return replaceIn(c, definition)
-	})
-	if err != nil {
-		return err
-	}
-	p.definition, p.record = definition, record
-	if p.run != nil {
-		p.run.rows.definition = definition
 	}
 	return nil
 }
 
-func checkUnread(c *catalog.Catalog, definition *catalog.Pattern) error {
-	if slices.Contains(definition.Reads, definition.ID) {
-		return fmt.Errorf("%s cannot read itself", catalog.Describe(definition))
+// replace fills in the given definition, and returns its pattern.
+func (m *Manager) replace(ctx context.Context, given *catalog.Pattern, replacing Replacing) (replaced *pattern, err error) {
+	if err := m.CheckReplacement(m.log.Catalog(), given, replacing); err != nil {
+		return nil, err
 	}
-	readers := slices.DeleteFunc(c.Dependents(definition.ID), func(d catalog.Definition) bool {
-		_, isPattern := d.(*catalog.Pattern)
-		return !isPattern
+	affected := func(definitions *catalog.Catalog) []*catalog.Pattern {
+		if old := catalog.Find[*catalog.Pattern](definitions, given.Database, given.Name); old != nil {
+			return append(definitions.Readers(old.ID), old)
+		}
+		return nil
+	}
+	err = m.whileStopped(ctx, affected, func(held map[catalog.ID]*pattern) error {
+		versions, err := m.nextVersions(m.log.Catalog(), given)
+		if err != nil {
+			return err
+		}
+		successors := make([]successor, len(versions))
+		for i, v := range versions {
+			if successors[i], err = m.successorOf(held[v.old.ID], v, replacing, given.Query == versions[0].old.Query); err != nil {
+				return err
+			}
+		}
+		replaced, *given = held[versions[0].old.ID], *versions[0].definition
+		return m.succeed(successors, func(*ingest.Change) error { return nil })
 	})
-	if len(readers) > 0 {
-		return fmt.Errorf("cannot replace it: %w", catalog.InUse(definition, readers))
+	return replaced, err
+}
+
+func (m *Manager) successorOf(p *pattern, v version, replacing Replacing, sameText bool) (successor, error) {
+	s := p.successor(v.definition)
+	reached, err := m.reached(p)
+	if err != nil {
+		return s, err
+	}
+	keeps, err := v.keepsRun(&p.record, reached.Position, replacing, sameText)
+	if !keeps {
+		s.prepare = func(c *ingest.Change) error { return m.beginVersion(c, p, s.next, v.query, reached.Position) }
+	} else if p.record.State == Failed {
+		s.next.record.State, s.next.record.Error = Running, ""
+	}
+	return s, err
+}
+
+// beginVersion has the new query find its open attempts in the stored events, and keep what it decides after a point.
+func (m *Manager) beginVersion(c *ingest.Change, p, next *pattern, query *machine.Query, reached column.Position) error {
+	clock, head, err := c.Attach(c.StreamsOf(next.definition), p.clock.Head().Time)
+	if err != nil {
+		return err
+	}
+	c.Detach(p.clock)
+	next.clock = clock
+	if err := m.begin(c, next, query, head, reached); err != nil {
+		return err
+	}
+	if clock == p.clock { // the old rows still lack those events
+		next.record.LateAfter, next.record.LateBase, next.record.Horizon = p.record.LateAfter, p.record.LateBase, p.record.Horizon
+	}
+	if p.record.State == Paused {
+		next.record.State = Paused
 	}
 	return nil
 }

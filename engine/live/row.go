@@ -63,6 +63,14 @@ func (r *Row) At(index int) column.Value {
 	}
 }
 
+// Follows reports whether the match was decided after a point.
+func (r *Row) Follows(point column.Position) bool {
+	if r.decidedBy == atEnd {
+		return point.Before(column.EndOf(r.Time))
+	}
+	return point.Before(column.Position{Time: r.Time, Seq: r.decidedBy})
+}
+
 func (r *Row) eventsJSON() string {
 	d := column.NewDecoder([]byte(r.events))
 	text := []byte{'['}

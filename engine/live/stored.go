@@ -218,7 +218,6 @@ func (m *Manager) loadState(p *pattern, r *run) error {
 // loadPattern fails only if the store does. A pattern that cannot run is loaded as failed, with its rows.
 func (m *Manager) loadPattern(definition *catalog.Pattern) (p *pattern, needsTakeover bool, err error) {
 	p = m.newPattern(definition)
-	p.conversions = m.readConversions(definition)
 	p.lastID, err = m.loadID(lastIDKey(p.id))
 	if err := errors.Join(err, loadJSON(m.store, recordKey(p.id), &p.record), loadJSON(m.store, tableKey(p.id), &p.table)); err != nil {
 		return nil, false, err

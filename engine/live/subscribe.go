@@ -122,6 +122,9 @@ func (f *follower) Ready(limit int) ([]Row, error) {
 	var ready []Row
 	for len(ready) < limit {
 		row, found, err := rows.Next()
+		if err != nil && len(ready) > 0 {
+			break // the next call meets it again
+		}
 		if err != nil {
 			return nil, err
 		}

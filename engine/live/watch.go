@@ -8,6 +8,7 @@ import (
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/engine/internal/pipeline"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/memory"
@@ -45,6 +46,11 @@ func (m *Manager) attachWatcher(c *ingest.Change, p *pattern, query *machine.Que
 	if err := checkInputsExist(c.Catalog, p.definition); err != nil {
 		return err
 	}
+	for _, source := range pipeline.NewLayout(pipeline.New(query, machine.Env{})) {
+		if now := catalog.Get[*catalog.Stream](c.Catalog, source.Stream.ID); now == nil || now.Revision != source.Stream.Revision {
+			return ingest.ErrAltered
+		}
+	}
 	clock, head, err := c.Attach(c.StreamsOf(p.definition), column.Beginning)
 	if err != nil {
 		return err
@@ -79,7 +85,7 @@ func (p *pattern) endIfUnread(patience time.Duration) {
 	}
 }
 
-// ErrUnread is wrapped by the error that ends a subscription to a query that is not read.
+// ErrUnread is wrapped by the error that ends a subscription to a query that is not read, or whose stream is altered.
 var ErrUnread = errors.New("the subscription was ended")
 
 // checkInputsExist is for an unnamed pattern, which is not in the catalog and so cannot block a DROP.

@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -13,7 +14,7 @@ import (
 // After an upgrade, a query can compute other types than its table has. New values
 // are converted to the table's types as they are written. A column that cannot hold
 // them is widened at the start, before anyone reads. No row is rewritten for that:
-// the old values are converted as they are read.
+// the old values are converted as they are read. MODIFY COLUMN widens in the same way.
 
 // conversion changes the type of one slot of stored rows.
 type conversion struct {
@@ -62,7 +63,11 @@ func retyped(definition *catalog.Pattern, query *machine.Query) (columns []int) 
 
 // compileStored compiles a pattern that has a table, and checks that the results can go into it.
 func (m *Manager) compileStored(definition *catalog.Pattern) (*machine.Query, error) {
-	query, err := m.options.Compiler.CompilePattern(m.log.Catalog(), definition)
+	return m.compileIn(m.log.Catalog(), definition)
+}
+
+func (m *Manager) compileIn(definitions *catalog.Catalog, definition *catalog.Pattern) (*machine.Query, error) {
+	query, err := m.options.Compiler.CompilePattern(definitions, definition)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("this version cannot compile the query, so mend it with CREATE OR REPLACE, which keeps the rows: %w", err)
@@ -72,9 +77,25 @@ func (m *Manager) compileStored(definition *catalog.Pattern) (*machine.Query, er
 	return query, nil
 }
 
-// widen changes the types of the columns that cannot hold what the query computes. It is part of loading.
+// widen is part of loading.
 func (m *Manager) widen(p *pattern, query *machine.Query) error {
-	next := *p.definition
+	next, err := m.widened(p, *p.definition, query)
+	if err != nil || len(next.Widenings) == len(p.definition.Widenings) {
+		return err
+	}
+	if err := m.log.Define(func(c *ingest.Change) error { return c.Replace(next) }); err != nil {
+		return err
+	}
+	for _, w := range next.Widenings[len(p.definition.Widenings):] {
+		name := next.Columns[slices.Index(next.Slots, w.Slot)].Name
+		m.logger(p).Warn("widening a result column", "column", name, "from", w.From.SQL, "to", w.To.SQL)
+	}
+	p.definition = next
+	return nil
+}
+
+// widened changes the types of the columns that cannot hold what the query computes.
+func (m *Manager) widened(p *pattern, next catalog.Pattern, query *machine.Query) (*catalog.Pattern, error) {
 	next.Columns, next.Widenings = slices.Clone(next.Columns), slices.Clone(next.Widenings)
 	for _, i := range retyped(p.definition, query) {
 		stored := next.Columns[i].Type
@@ -85,22 +106,24 @@ func (m *Manager) widen(p *pattern, query *machine.Query) error {
 			}
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if wider != stored {
 			next.Columns[i].Type = wider
 			next.Widenings = append(next.Widenings, catalog.Widening{Slot: next.Slots[i], Through: p.lastID, From: stored, To: wider})
-			m.logger(p).Warn("widening a result column", "column", next.Columns[i].Name, "from", stored.SQL, "to", wider.SQL)
 		}
 	}
-	if len(next.Widenings) == len(p.definition.Widenings) {
-		return nil
+	return &next, nil
+}
+
+// lastReadable returns the last row that a reader with an older definition of a pattern can take.
+func lastReadable(older, now *catalog.Pattern) uint64 {
+	for _, w := range now.Widenings[min(len(older.Widenings), len(now.Widenings)):] {
+		if w.From.Kind != column.Text || w.To.Kind != column.Text {
+			return w.Through
+		}
 	}
-	if err := m.log.Define(func(c *ingest.Change) error { return c.Replace(&next) }); err != nil {
-		return err
-	}
-	p.definition, p.conversions = &next, m.readConversions(&next)
-	return nil
+	return math.MaxUint64
 }
 
 // eachValue yields the values of a result column that are not NULL.

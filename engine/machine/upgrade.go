@@ -21,3 +21,10 @@ type Upgrader interface {
 	// whose values have that version's types. It fails if they could be misread.
 	CompileForFormat1(*catalog.Catalog, *catalog.Pattern) (*Query, error)
 }
+
+// Converter is an Upgrader whose machines can also go on after their streams' columns have been widened.
+type Converter interface {
+	// CompileToConvert is CompilePattern for machines that load what was saved under
+	// an earlier catalog. It fails if that could be misread.
+	CompileToConvert(earlier, now *catalog.Catalog, p *catalog.Pattern) (*Query, error)
+}

@@ -21,11 +21,9 @@ import (
 	"mime"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
+
+	"github.com/sequentdb/sequent/integration/internal/site"
 )
 
 const (
@@ -73,10 +71,9 @@ func New(config Config) http.Handler {
 	return c.guard(mux)
 }
 
-// guard keeps other sites out. A site can point its own name at this address, and so
-// pass for the same origin; that is why the Host must be known too.
+// guard keeps other sites out.
 func (c *console) guard(next http.Handler) http.Handler {
-	origins := http.NewCrossOriginProtection()
+	own := site.Own{Hosts: c.Hosts, TLS: c.TLS}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
@@ -85,24 +82,15 @@ func (c *console) guard(next http.Handler) http.Handler {
 		header.Set("Cross-Origin-Opener-Policy", "same-origin")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
-		if host := (&url.URL{Host: r.Host}).Hostname(); !c.answersTo(host) {
-			http.Error(w, fmt.Sprintf("the console does not answer to the name %q; use the server's IP address, or give the name to --http-host", host),
-				http.StatusMisdirectedRequest)
-		} else if err := origins.Check(r); err != nil {
-			refuse(w, http.StatusForbidden, err)
-		} else {
+		switch status, err := own.Check(r); {
+		case err == nil:
 			next.ServeHTTP(w, r)
+		case status == http.StatusMisdirectedRequest: // a person reads this one
+			http.Error(w, err.Error(), status)
+		default:
+			refuse(w, status, err)
 		}
 	})
-}
-
-func (c *console) answersTo(host string) bool {
-	if _, err := netip.ParseAddr(host); err == nil {
-		return true
-	}
-	isHost := func(name string) bool { return strings.EqualFold(name, host) }
-	certifies := func(c tls.Certificate) bool { return c.Leaf != nil && c.Leaf.VerifyHostname(host) == nil }
-	return isHost("localhost") || slices.ContainsFunc(c.Hosts, isHost) || c.TLS != nil && slices.ContainsFunc(c.TLS.Certificates, certifies)
 }
 
 func servePage(w http.ResponseWriter, _ *http.Request) {

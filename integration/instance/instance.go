@@ -17,6 +17,8 @@ import (
 
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/integration/console"
+	"github.com/sequentdb/sequent/integration/internal/httpingest"
+	"github.com/sequentdb/sequent/integration/internal/site"
 	"github.com/sequentdb/sequent/integration/kafka"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server"
@@ -29,7 +31,7 @@ type Config struct {
 	Data string
 	// Listen and HTTP are host:port. Port 0 picks a free one, and an empty HTTP serves none.
 	Listen, HTTP string
-	// HTTPHosts are further names that the console answers to. They need a RootPassword.
+	// HTTPHosts are further names that the console and /ingest answer to. They need a RootPassword.
 	HTTPHosts []string
 	// RootPassword replaces root's password. Without one, both addresses must be loopback.
 	RootPassword string
@@ -57,6 +59,7 @@ type Instance struct {
 
 	config  Config
 	commits commitMetrics
+	ingest  *httpingest.Handler
 	// closers undo the steps of Start, last first.
 	closers   []func() error
 	closeOnce sync.Once
@@ -85,7 +88,7 @@ func (in *Instance) start() error {
 	if in.config.RequireTLS && in.config.TLS == nil {
 		return errors.New("TLS is required, but there is no certificate; give --tls-cert and --tls-key")
 	}
-	for _, step := range []func() error{in.openEngine, in.startKafka, in.serveSQL, in.serveMetrics, in.serveHTTP} {
+	for _, step := range []func() error{in.openEngine, in.startKafka, in.serveSQL, in.serveIngest, in.serveMetrics, in.serveHTTP} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -146,6 +149,12 @@ func (in *Instance) serveSQL() error {
 		return errors.Join(err, listener.Close())
 	}
 	in.closers = append(in.closers, in.SQL.Close)
+	return nil
+}
+
+func (in *Instance) serveIngest() error {
+	in.ingest = httpingest.New(in.Engine, in.SQL, site.Own{Hosts: in.config.HTTPHosts, TLS: in.config.TLS}, in.config.Logger)
+	in.Mux.Handle(httpingest.Route, in.ingest)
 	return nil
 }
 

@@ -18,7 +18,7 @@ func (in *Instance) serveMetrics() error {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		in.commits.events, in.commits.seconds, engineMetrics{in.Engine}, in.Kafka,
+		in.commits.events, in.commits.seconds, engineMetrics{in.Engine}, in.Kafka, in.ingest.Records,
 	)
 	in.Mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	return nil

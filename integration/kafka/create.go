@@ -8,30 +8,35 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/sequentdb/sequent/catalog"
-	"github.com/sequentdb/sequent/engine/live"
-	"github.com/sequentdb/sequent/integration/kafka/internal/decode"
+	"github.com/sequentdb/sequent/integration/internal/decode"
+	"github.com/sequentdb/sequent/integration/internal/option"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// prepareSource checks a new source, and returns its first state. The offsets are
-// fixed here, so that 'latest' means the records that follow the statement.
-func (m *Manager) prepareSource(ctx context.Context, source *catalog.Source) ([]byte, error) {
+// checkSource looks at no broker.
+func checkSource(definitions *catalog.Catalog, source *catalog.Source) (*settings, error) {
 	s, err := sourceSettings(source)
 	if err != nil {
 		return nil, err
 	}
-	streams, err := streamsOf(m.engine.Catalog(), source)
+	streams, err := streamsOf(definitions, source)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkDecoding(streams, s.decoding); err != nil {
-		return nil, err
-	}
+	return s, checkDecoding(streams, s.decoding)
+}
+
+// firstState fixes a source's offsets, so that 'latest' means the records that follow the statement.
+// It asks for none of the partitions that are kept, whose start may be long gone.
+func (s *settings) firstState(ctx context.Context, kept map[int32]position) (*sourceState, error) {
+	maps.DeleteFunc(s.startOffsets, func(partition int32, _ int64) bool {
+		_, isKept := kept[partition]
+		return isKept
+	})
 	c, t, err := s.reach(ctx)
 	if err != nil {
 		return nil, err
@@ -41,11 +46,29 @@ func (m *Manager) prepareSource(ctx context.Context, source *catalog.Source) ([]
 	if err != nil {
 		return nil, err
 	}
-	state := sourceState{TopicID: t.id, Partitions: map[int32]position{}}
+	state := &sourceState{TopicID: t.id, Partitions: map[int32]position{}}
 	for partition, offset := range offsets {
 		state.Partitions[partition] = startAt(offset)
 	}
-	return encode(state), nil
+	return state, nil
+}
+
+// carryOn has a replaced source's state go on from the old one's.
+func (state *sourceState) carryOn(old sourceState, sameTopic bool) error {
+	state.Stored, state.Rejected = old.Stored, old.Rejected
+	if !sameTopic {
+		return nil
+	}
+	if differ(state.TopicID, old.TopicID) {
+		return option.Errorf("topic", "this is not the topic that the source has read, though it has its name, so the stored offsets mean nothing in it; "+
+			"create a new source, then drop this one")
+	}
+	for partition := range state.Partitions {
+		if at, isKept := old.Partitions[partition]; isKept {
+			state.Partitions[partition] = at
+		}
+	}
+	return nil
 }
 
 func startAt(offset int64) position {
@@ -80,7 +103,7 @@ func checkDecoding(streams []*catalog.Stream, options decode.Options) error {
 			return err
 		}
 		if index >= 0 && !decode.HoldsTime(stream, index) {
-			return badOption("timestamp", "column `%s` of %s cannot take a timestamp; name a DATETIME, a TIMESTAMP or the stream's TIME column",
+			return option.Errorf("timestamp", "column `%s` of %s cannot take a timestamp; name a DATETIME, a TIMESTAMP or the stream's TIME column",
 				stream.Columns[index].Name, catalog.Describe(stream))
 		}
 	}
@@ -88,7 +111,7 @@ func checkDecoding(streams []*catalog.Stream, options decode.Options) error {
 }
 
 // findColumn returns the index of the column that an option names, or -1 for no name.
-func findColumn(option, name string, owner catalog.Definition, columns []catalog.Column) (int, error) {
+func findColumn(optionName, name string, owner catalog.Definition, columns []catalog.Column) (int, error) {
 	var names []string
 	for i := range columns {
 		if strings.EqualFold(columns[i].Name, name) {
@@ -99,18 +122,21 @@ func findColumn(option, name string, owner catalog.Definition, columns []catalog
 	if name == "" {
 		return -1, nil
 	}
-	return -1, badOption(option, "%s has no column %.64s; %s", catalog.Describe(owner), name, suggest(name, "columns", names))
+	return -1, option.Errorf(optionName, "%s has no column %.64s; %s", catalog.Describe(owner), name, option.Suggest(name, "columns", names))
 }
 
 // reach connects and finds the topic.
 func (s *settings) reach(ctx context.Context) (*cluster, *topic, error) {
+	if err := s.registry.reach(ctx); err != nil {
+		return nil, nil, err
+	}
 	c, err := s.connect(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	t, err := c.describe(ctx, s.topic)
 	if errors.Is(err, errNoTopic) {
-		err = badOption("topic", "%w; %s", err, c.topicHint(ctx, s.topic))
+		err = option.Errorf("topic", "%w; %s", err, c.topicHint(ctx, s.topic))
 	}
 	if err != nil {
 		c.Close()
@@ -143,9 +169,9 @@ func (s *settings) firstOffsets(ctx context.Context, c *cluster, t *topic) (map[
 	for _, partition := range slices.Sorted(maps.Keys(s.startOffsets)) {
 		switch offset := s.startOffsets[partition]; {
 		case !slices.Contains(partitions, partition):
-			return nil, badOption("start", "the source reads no partition %d of the topic %s", partition, t.name)
+			return nil, option.Errorf("start", "the source reads no partition %d of the topic %s", partition, t.name)
 		case offset < starts[partition] || offset > ends[partition]:
-			return nil, badOption("start", "partition %d can start at the offsets from %d to %d, not at %d",
+			return nil, option.Errorf("start", "partition %d can start at the offsets from %d to %d, not at %d",
 				partition, starts[partition], ends[partition], offset)
 		}
 	}
@@ -153,44 +179,18 @@ func (s *settings) firstOffsets(ctx context.Context, c *cluster, t *topic) (map[
 	return starts, nil
 }
 
-// prepareSink checks a new sink, fills in where it starts, and returns its first state.
-func (m *Manager) prepareSink(ctx context.Context, sink *catalog.Sink) ([]byte, error) {
-	s, err := sinkSettings(sink)
-	if err != nil {
-		return nil, err
-	}
-	pattern, err := patternOf(m.engine, sink)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := keyIndexes(s.keyColumns, pattern, live.Columns(pattern.Columns)); err != nil {
-		return nil, err
-	}
+// prepareSink checks a sink's topics, and notes where the progress topic ends.
+func prepareSink(ctx context.Context, sink *catalog.Sink, s *settings) error {
 	c, output, err := s.reach(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer c.Close()
 	progress, err := c.ensureProgressTopic(ctx, s.progressTopic, output.replicas)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ends, err := c.offsets(ctx, progress.name, []int32{progressPartition}, stableEnd)
-	if err != nil {
-		return nil, err
-	}
-	status, err := patternStatus(ctx, m.engine, sink)
-	switch {
-	case err != nil:
-		return nil, err
-	case s.startAfter > status.LastID:
-		return nil, badOption("start", "the last match_id of %s is %d", catalog.Describe(pattern), status.LastID)
-	case s.start == latest:
-		sink.After = status.LastID
-	default:
-		sink.After = s.startAfter
-	}
-	// Names and ids repeat between data directories, so the identity is random.
-	identity := "sequent-" + uuid.NewString()
-	return encode(sinkState{Identity: identity, TopicID: progress.id, Sent: sink.After, Offset: ends[progressPartition]}), nil
+	sink.Bookmark = encode(sinkState{TopicID: progress.id, Offset: ends[progressPartition]})
+	return err
 }

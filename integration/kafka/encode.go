@@ -1,110 +1,96 @@
 package kafka
 
 import (
-	"encoding/json"
 	"slices"
-	"time"
+	"strings"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/live"
-	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/integration/internal/option"
+	"github.com/sequentdb/sequent/integration/internal/outbox"
+	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// timeLayout is RFC 3339 in UTC. Its width is fixed, so that times sort as text.
-const timeLayout = `2006-01-02T15:04:05.000000Z`
-
-// matchEncoder turns matches into records.
+// matchEncoder turns messages into records.
 type matchEncoder struct {
-	topic      string
-	keyColumns []string
+	sink     *catalog.Sink
+	settings *settings
 
 	// The rest is for the pattern's definition as it was last seen.
-	pattern *catalog.Pattern
-	// names holds what stands before each value: a brace or comma, the quoted name and a colon.
-	names  [][]byte
-	codecs []*sqltype.Codec
-	key    []int
-	// size is that of the last value, and so a guess at the next.
-	size int
-	hash xxhash.Digest
+	table *outbox.Table
+	// key has -1 for a column that only the sink's other patterns have.
+	key     []int
+	headers []kgo.RecordHeader
 }
 
-func keyIndexes(names []string, pattern *catalog.Pattern, columns []catalog.Column) ([]int, error) {
-	indexes := make([]int, len(names))
-	for i, name := range names {
-		if name == "" {
-			return nil, badOption("key", "the option key must be a column, or several with commas between them")
-		}
+// checkKey wants each of the key's columns in some of the patterns, if there are any.
+func checkKey(names []string, patterns []*catalog.Pattern) error {
+	if slices.Contains(names, "") {
+		return option.Errorf("key", "the option key must be a column, or several with commas between them")
+	}
+	for _, name := range names {
 		var err error
-		if indexes[i], err = findColumn("key", name, pattern, columns); err != nil {
-			return nil, err
+		for _, pattern := range patterns {
+			if _, err = findColumn("key", name, pattern, live.Columns(pattern.Columns)); err == nil {
+				break
+			}
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return indexes, nil
+	return nil
 }
 
-func (e *matchEncoder) follow(pattern *catalog.Pattern) (err error) {
-	columns := live.Columns(pattern.Columns)
-	e.pattern, e.names, e.codecs = pattern, nil, nil
-	for i := range columns {
-		name, _ := json.Marshal(columns[i].Name) // a string always marshals
-		e.names = append(e.names, slices.Concat([]byte{','}, name, []byte{':'}))
-		e.codecs = append(e.codecs, sqltype.CodecOf(columns[i].Type))
+func (e *matchEncoder) follow(table *outbox.Table) {
+	e.table, e.key = table, nil
+	for _, name := range e.settings.keyColumns {
+		e.key = append(e.key, slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) }))
 	}
-	e.names[0][0] = '{'
-	e.key, err = keyIndexes(e.keyColumns, pattern, columns)
-	return err
+	if e.sink.HasSeveral() {
+		e.headers = []kgo.RecordHeader{{Key: "pattern", Value: []byte(table.Pattern.Name)}}
+	}
 }
 
-// record also returns a fingerprint of the match's times and results. That leaves out
-// what two servers number differently, and NULLs, which OR REPLACE adds to old rows.
-func (e *matchEncoder) record(row *live.Row) (record *kgo.Record, fingerprint uint64, err error) {
-	if row.Pattern != e.pattern {
-		if err := e.follow(row.Pattern); err != nil {
-			return nil, 0, err
-		}
+// record is nil for a match that the sink passes over.
+func (e *matchEncoder) record(table *outbox.Table, message *connector.Message) (record *kgo.Record, size int) {
+	if message.Body == nil {
+		return nil, 0
 	}
-	const slack, largestGuess = 32, 4 << 10
-	value := make([]byte, 0, min(e.size+slack, largestGuess))
-	matchVersion := len(e.names) - 2 // match_events follows it, and match_id is first
-	e.hash.Reset()
-	for i, name := range e.names {
-		field, cell := len(value), row.At(i)
-		value = appendJSON(append(value, name...), e.codecs[i], cell)
-		if i > 0 && i < matchVersion && !cell.IsNull() {
-			_, _ = e.hash.Write(value[field:]) // it never fails
-		}
+	if table != e.table {
+		e.follow(table)
 	}
-	e.size = len(value)
-	return &kgo.Record{Topic: e.topic, Key: e.keyOf(row), Value: append(value, '}')}, e.hash.Sum64(), nil
+	record = &kgo.Record{Topic: e.settings.topic, Key: e.keyOf(&message.Row), Value: message.Body, Headers: e.headers}
+	for _, header := range e.headers {
+		size += len(header.Key) + len(header.Value)
+	}
+	return record, size + len(record.Key) + len(record.Value)
 }
 
 // keyOf returns one column as text, or several as a JSON array.
 func (e *matchEncoder) keyOf(row *live.Row) []byte {
+	cell := func(index int) column.Value {
+		if index < 0 {
+			return column.Value{}
+		}
+		return row.At(index)
+	}
 	switch len(e.key) {
 	case 0:
 		return nil
 	case 1:
-		if v := row.At(e.key[0]); !v.IsNull() {
-			return e.codecs[e.key[0]].AppendText([]byte{}, v)
+		if v := cell(e.key[0]); !v.IsNull() {
+			return e.table.Codecs[e.key[0]].AppendText([]byte{}, v)
 		}
 		return nil
 	}
 	var key []byte
 	for _, index := range e.key {
-		key = appendJSON(append(key, ','), e.codecs[index], row.At(index))
+		key = outbox.AppendJSON(append(key, ','), e.table.Codecs[max(index, 0)], cell(index))
 	}
 	key[0] = '['
 	return append(key, ']')
-}
-
-func appendJSON(dst []byte, codec *sqltype.Codec, v column.Value) []byte {
-	if v.Kind == column.Time && codec.Class() != sqltype.Date {
-		return append(time.UnixMicro(v.Bits).UTC().AppendFormat(append(dst, '"'), timeLayout), '"')
-	}
-	return codec.AppendJSON(dst, v)
 }

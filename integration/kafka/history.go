@@ -8,6 +8,7 @@ import (
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/live"
+	"github.com/sequentdb/sequent/integration/internal/outbox"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 )
 
@@ -19,7 +20,7 @@ type history struct {
 	digest
 }
 
-// digest stands for the matches after Since. As a sum, it does not depend on
+// digest stands for the matches after Since, also those that a filter has passed over. As a sum, it does not depend on
 // the order of simultaneous ones, which follows the order of their arrival.
 type digest struct {
 	Since uint64 `json:"since"`
@@ -67,7 +68,7 @@ func (j *sinkJob) awaitMatches(ctx context.Context, committed *cursor) error {
 		if err != nil {
 			return err
 		}
-		status, err := patternStatus(ctx, j.Engine, j.sink)
+		status, err := outbox.PatternStatus(ctx, j.Engine, j.sink)
 		if err != nil {
 			return err
 		}
@@ -101,14 +102,14 @@ func movesByItself(definitions *catalog.Catalog, pattern *catalog.Pattern) bool 
 
 // retrace adds the pattern's matches up to an id to a history, as if they were sent.
 func (j *sinkJob) retrace(ctx context.Context, h *history, through uint64) error {
-	matches, err := j.follow(h.MatchID)
+	matches, err := outbox.Open(j.Worker, h.MatchID, readRows)
 	if err != nil {
 		return err
 	}
 	defer matches.Close()
 	for h.MatchID < through {
 		waiting, cancel := context.WithTimeout(ctx, idleCheck)
-		err := matches.await(waiting)
+		err := matches.Await(ctx, waiting)
 		cancel()
 		if errors.Is(err, context.DeadlineExceeded) {
 			return nil // a REBUILD here has used up the ids
@@ -116,12 +117,9 @@ func (j *sinkJob) retrace(ctx context.Context, h *history, through uint64) error
 		if err != nil {
 			return err
 		}
-		row := matches.take()
-		_, fingerprint, err := matches.encoder.record(row)
-		if err != nil {
-			return runner.Fatalf("%w", err)
-		}
-		h.add(row.ID, fingerprint)
+		message, fingerprint := matches.First()
+		h.add(message.ID, fingerprint)
+		matches.Take()
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package kafka runs sources and sinks, each exactly once.
+// Package kafka runs Kafka's sources and sinks, each exactly once. Its Manager also runs the webhooks.
 //
 // A source stores its offsets in the same commit as its events, and reports with
 // each commit how far every partition has been read, which is what lets clocks
@@ -9,7 +9,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 
 	"github.com/google/uuid"
@@ -18,18 +17,21 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/integration/internal/option"
+	"github.com/sequentdb/sequent/integration/internal/outbox"
 	"github.com/sequentdb/sequent/integration/internal/runner"
+	"github.com/sequentdb/sequent/integration/internal/webhook"
 	"github.com/sequentdb/sequent/sql/connector"
 )
 
 // Manager runs the sources and sinks of an engine's catalog. It is a
-// connector.Manager and a prometheus.Collector, and is safe for concurrent use.
+// connector.FullManager and a prometheus.Collector, and is safe for concurrent use.
 type Manager struct {
 	engine *engine.Engine
 	runner *runner.Runner
 }
 
-var _ connector.Manager = (*Manager)(nil)
+var _ connector.FullManager = (*Manager)(nil)
 
 // Start starts the sources and sinks that exist. It does not wait for any broker.
 func Start(e *engine.Engine, logger *slog.Logger) *Manager {
@@ -49,12 +51,16 @@ func newJob(w *runner.Worker) runner.Job {
 	if source, ok := w.Definition.(*catalog.Source); ok {
 		return &sourceJob{job: job{w}, source: source}
 	}
-	return &sinkJob{job: job{w}, sink: w.Definition.(*catalog.Sink), sizing: newSizing(), claim: claim{writer: uuid.NewString()}}
+	sink := w.Definition.(*catalog.Sink)
+	if sink.Webhook {
+		return webhook.NewJob(w)
+	}
+	return &sinkJob{job: job{w}, sink: sink, sizing: newSizing(), claim: claim{writer: uuid.NewString()}}
 }
 
 func (job) Peer() string { return "Kafka" }
 
-func (j job) Scrub(err error) string { return scrub(err, optionsOf(j.Definition)) }
+func (j job) Scrub(err error) string { return option.Scrub(err, optionsOf(j.Definition)) }
 
 func optionsOf(definition catalog.Definition) map[string]string {
 	if source, ok := definition.(*catalog.Source); ok {
@@ -63,29 +69,152 @@ func optionsOf(definition catalog.Definition) map[string]string {
 	return definition.(*catalog.Sink).Options
 }
 
-// Create implements connector.Manager.
-func (m *Manager) Create(ctx context.Context, definition catalog.Definition) (err error) {
-	var state []byte
-	if source, ok := definition.(*catalog.Source); ok {
-		state, err = m.prepareSource(ctx, source)
-	} else {
-		state, err = m.prepareSink(ctx, definition.(*catalog.Sink))
+// Check finds the mistakes in a source or sink that show without connecting anywhere.
+func Check(definitions *catalog.Catalog, definition catalog.Definition) (err error) {
+	switch d := definition.(type) {
+	case *catalog.Source:
+		_, err = checkSource(definitions, d)
+	case *catalog.Sink:
+		_, _, err = checkSink(definitions, d)
 	}
-	if err != nil {
-		options := optionsOf(definition)
-		if _, local := errors.AsType[*connector.OptionError](err); !local && scrub(err, options) != err.Error() {
-			return errors.New(scrub(err, options))
-		}
+	return err
+}
+
+// checkSink returns no settings for a webhook.
+func checkSink(definitions *catalog.Catalog, sink *catalog.Sink) (*settings, outbox.Start, error) {
+	if sink.Webhook {
+		start, err := webhook.Check(definitions, sink)
+		return nil, start, err
+	}
+	s, err := sinkSettings(sink)
+	if err == nil {
+		err = checkKey(s.keyColumns, definitions.PatternsOf(sink))
+	}
+	return s, s.sinkStart, err
+}
+
+// Create implements connector.Manager.
+func (m *Manager) Create(ctx context.Context, definition catalog.Definition) error {
+	return m.Replace(ctx, nil, definition)
+}
+
+// Replace implements connector.FullManager.
+func (m *Manager) Replace(ctx context.Context, old, definition catalog.Definition) (err error) {
+	if err := keepSecrets(old, definition); err != nil {
 		return err
 	}
-	return m.runner.Define(func(c *ingest.Change) error {
-		if err := c.Create(definition); err != nil {
+	switch d := definition.(type) {
+	case *catalog.Source:
+		oldSource, _ := old.(*catalog.Source)
+		err = m.putSource(ctx, oldSource, d)
+	case *catalog.Sink:
+		oldSink, _ := old.(*catalog.Sink)
+		err = m.putSink(ctx, oldSink, d)
+	}
+	return option.Scrubbed(err, optionsOf(definition))
+}
+
+func keepSecrets(old, definition catalog.Definition) error {
+	if old == nil {
+		return option.KeepSecrets(optionsOf(definition), nil)
+	}
+	return option.KeepSecrets(optionsOf(definition), optionsOf(old))
+}
+
+// Reach implements connector.FullManager.
+func (*Manager) Reach(ctx context.Context, old, definition catalog.Definition) (found string, err error) {
+	if err := keepSecrets(old, definition); err != nil {
+		return "", err
+	}
+	var s *settings
+	switch sink, isSink := definition.(*catalog.Sink); {
+	case !isSink:
+		s, err = sourceSettings(definition.(*catalog.Source))
+	case sink.Webhook:
+		return "a webhook is sent nothing before its first match", webhook.Prepare(sink)
+	default:
+		s, err = sinkSettings(sink)
+	}
+	if err != nil {
+		return "", err
+	}
+	c, t, err := s.reach(ctx)
+	if err != nil {
+		return "", option.Scrubbed(err, optionsOf(definition))
+	}
+	c.Close()
+	return "the brokers have the topic " + t.name, nil
+}
+
+func (m *Manager) putSource(ctx context.Context, old, source *catalog.Source) error {
+	s, err := checkSource(m.engine.Catalog(), source)
+	if err != nil {
+		return err
+	}
+	var kept sourceState
+	if old != nil && old.Options["topic"] == s.topic {
+		if kept, err = loadState[sourceState](m.engine.Store, old, nil); err != nil {
 			return err
 		}
-		c.Write.Set(stateKey(definition), state)
-		return nil
+	}
+	state, err := s.firstState(ctx, kept.Partitions)
+	if err != nil {
+		return err
+	}
+	if old == nil {
+		return m.runner.Define(func(c *ingest.Change) error {
+			if err := c.Create(source); err != nil {
+				return err
+			}
+			c.Write.Set(stateKey(source), encode(*state))
+			return nil
+		})
+	}
+	return m.runner.Redefine(old, func(c *ingest.Change) error {
+		now := catalog.Get[*catalog.Source](c.Catalog, old.ID)
+		final, err := loadState[sourceState](m.engine.Store, now, nil)
+		if err != nil {
+			return err
+		}
+		if err := state.carryOn(final, now.Options["topic"] == s.topic); err != nil {
+			return err
+		}
+		source.Object, source.Paused = now.Object, now.Paused
+		c.Write.Set(stateKey(source), encode(*state))
+		return c.Replace(source)
 	})
 }
+
+func (m *Manager) putSink(ctx context.Context, old, sink *catalog.Sink) error {
+	s, start, err := checkSink(m.engine.Catalog(), sink)
+	switch {
+	case err != nil:
+	case sink.Webhook:
+		err = webhook.Prepare(sink)
+	default:
+		err = prepareSink(ctx, sink, s)
+	}
+	if err != nil {
+		return err
+	}
+	return outbox.Put(ctx, m.engine, m.runner, old, sink, start)
+}
+
+// Redact implements connector.Manager.
+func (*Manager) Redact(options map[string]string) map[string]string { return option.Redact(options) }
+
+// Rejected implements connector.Manager.
+func (m *Manager) Rejected(source *catalog.Source, visit func(*connector.Rejected) bool) error {
+	return m.runner.Rejected(source, visit)
+}
+
+// RejectedMatches implements connector.FullManager.
+func (m *Manager) RejectedMatches(lane *catalog.Sink, visit func(*connector.Rejected) bool) error {
+	return m.runner.Rejected(lane, visit)
+}
+
+// ShapeWith implements connector.FullManager.
+func (m *Manager) ShapeWith(shaper connector.Shaper) { m.runner.ShapeWith(shaper) }
 
 // SetPaused implements connector.Manager.
 func (m *Manager) SetPaused(definition catalog.Definition, paused bool) error {

@@ -9,18 +9,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sequentdb/sequent/catalog"
-	"github.com/sequentdb/sequent/integration/kafka/internal/decode"
-	"github.com/sequentdb/sequent/sql/connector"
-	"github.com/sequentdb/sequent/sql/syntax"
+	"github.com/sequentdb/sequent/integration/internal/decode"
+	"github.com/sequentdb/sequent/integration/internal/option"
+	"github.com/sequentdb/sequent/integration/internal/outbox"
 )
 
 const (
-	secretOption = "sasl_password"
-	redacted     = "<secret>"
-
 	earliest, latest = "earliest", "latest"
 
 	defaultProgressTopic = "sequent-progress"
@@ -31,14 +27,15 @@ type settings struct {
 	security
 	brokers []string
 	topic   string
-	// start is earliest, latest, or a position that startOffsets or startAfter holds.
-	start string
 
+	// start is earliest, latest, or the position that startOffsets holds.
+	start        string
 	shard        shard
 	startOffsets map[int32]int64
 	decoding     decode.Options
+	registry     registrySettings
 
-	startAfter    uint64
+	sinkStart     outbox.Start
 	keyColumns    []string
 	progressTopic string
 }
@@ -48,41 +45,41 @@ type shard struct{ index, count int32 }
 
 func (s shard) owns(partition int32) bool { return partition%s.count == s.index }
 
-// parsers has a function for each option. Its error says what the value should be.
-type parsers map[string]func(value string) error
-
-func (s *settings) commonParsers() parsers {
-	return parsers{
+func (s *settings) commonParsers() option.Parsers {
+	return option.Parsers{
 		"brokers":        s.parseBrokers,
 		"topic":          topicName(&s.topic),
-		"tls":            oneOf(&s.tls, map[string]bool{"true": true, "false": false}),
-		"tls_ca":         text(&s.caFile),
-		"tls_cert":       text(&s.certFile),
-		"tls_key":        text(&s.keyFile),
-		"sasl_mechanism": oneOf(&s.mechanism, mechanisms),
-		"sasl_username":  text(&s.username),
-		secretOption:     text(&s.password),
+		"tls":            option.OneOf(&s.tls, map[string]bool{"true": true, "false": false}),
+		"tls_ca":         option.Text(&s.caFile),
+		"tls_cert":       option.Text(&s.certFile),
+		"tls_key":        option.Text(&s.keyFile),
+		"sasl_mechanism": option.OneOf(&s.mechanism, mechanisms),
+		"sasl_username":  option.Text(&s.username),
+		"sasl_password":  option.Text(&s.password),
 	}
 }
 
 func sourceSettings(source *catalog.Source) (*settings, error) {
 	s := &settings{start: earliest, shard: shard{count: 1}, decoding: decode.Options{By: source.By}}
-	return s, s.parse("source", source.Options, parsers{
-		"start":     s.parseStart(s.parseOffsets),
-		"shard":     s.parseShard,
-		"format":    oneOf(&s.decoding.Envelope, map[string]bool{"json": false, "envelope": true}),
-		"key":       text(&s.decoding.Key),
-		"timestamp": text(&s.decoding.Timestamp),
-		"epoch_unit": oneOf(&s.decoding.EpochUnit, map[string]time.Duration{
-			"seconds": time.Second, "milliseconds": time.Millisecond, "microseconds": time.Microsecond, "nanoseconds": time.Nanosecond,
-		}),
-	})
+	parsers := option.Parsers{
+		"start":      s.parseStart,
+		"shard":      s.parseShard,
+		"format":     option.OneOf(&s.decoding.Envelope, map[string]bool{"json": false, "envelope": true}),
+		"key":        option.Text(&s.decoding.Key),
+		"timestamp":  option.Text(&s.decoding.Timestamp),
+		"epoch_unit": option.OneOf(&s.decoding.EpochUnit, decode.EpochUnits),
+	}
+	maps.Copy(parsers, s.registry.parsers())
+	if err := s.parse("source", source.Options, parsers); err != nil {
+		return s, err
+	}
+	return s, s.registry.check(source.Options)
 }
 
 func sinkSettings(sink *catalog.Sink) (*settings, error) {
-	s := &settings{start: latest, progressTopic: defaultProgressTopic}
-	err := s.parse("sink", sink.Options, parsers{
-		"start":          s.parseStart(s.parseMatchID),
+	s := &settings{progressTopic: defaultProgressTopic}
+	err := s.parse("sink", sink.Options, option.Parsers{
+		"start":          s.sinkStart.Parse,
 		"progress_topic": topicName(&s.progressTopic),
 		"key": func(value string) error {
 			s.keyColumns = splitList(value)
@@ -90,61 +87,23 @@ func sinkSettings(sink *catalog.Sink) (*settings, error) {
 		},
 	})
 	if err == nil && s.topic == s.progressTopic {
-		err = badOption("topic", "the topic %s holds the progress of sinks; choose another one for the matches", s.topic)
+		err = option.Errorf("topic", "the topic %s holds the progress of sinks; choose another one for the matches", s.topic)
 	}
 	return s, err
 }
 
-func badOption(name, format string, arguments ...any) error {
-	return &connector.OptionError{Name: name, Cause: fmt.Errorf(format, arguments...)}
-}
-
-// parse never quotes a value in an error, as a password may have been put in the wrong place.
-func (s *settings) parse(kind string, options map[string]string, known parsers) error {
+func (s *settings) parse(kind string, options map[string]string, known option.Parsers) error {
 	maps.Copy(known, s.commonParsers())
-	for _, name := range slices.Sorted(maps.Keys(options)) {
-		if known[name] == nil {
-			names := slices.Sorted(maps.Keys(known))
-			return badOption(name, "a %s has no option %s; %s", kind, name, suggest(name, "options", names))
-		}
-		if err := known[name](options[name]); err != nil {
-			return badOption(name, "the option %s must be %w", name, err)
-		}
+	if err := known.Parse(kind, options); err != nil {
+		return err
 	}
 	switch {
 	case s.brokers == nil:
-		return badOption("brokers", "a %s needs the option brokers, such as brokers = 'host:9092'", kind)
+		return option.Errorf("brokers", "a %s needs the option brokers, such as brokers = 'host:9092'", kind)
 	case s.topic == "":
-		return badOption("topic", "a %s needs the option topic", kind)
+		return option.Errorf("topic", "a %s needs the option topic", kind)
 	}
 	return s.check(options)
-}
-
-// suggest names the nearest of some names, or else all of them.
-func suggest(name, plural string, names []string) string {
-	if nearest := syntax.Nearest(name, names); nearest != "" {
-		return "did you mean " + nearest + "?"
-	}
-	return "the " + plural + " are " + strings.Join(names, ", ")
-}
-
-func text(target *string) func(string) error {
-	return func(value string) error {
-		if *target = value; value == "" {
-			return errors.New("left out rather than empty")
-		}
-		return nil
-	}
-}
-
-func oneOf[T any](target *T, choices map[string]T) func(string) error {
-	return func(value string) error {
-		choice, known := choices[strings.ToLower(value)]
-		if *target = choice; !known {
-			return fmt.Errorf("one of '%s'", strings.Join(slices.Sorted(maps.Keys(choices)), "', '"))
-		}
-		return nil
-	}
 }
 
 var (
@@ -198,16 +157,10 @@ func (s *settings) parseShard(value string) error {
 	return nil
 }
 
-func (s *settings) parseStart(position func(string) error) func(string) error {
-	return func(value string) error {
-		if s.start = strings.ToLower(value); s.start == earliest || s.start == latest {
-			return nil
-		}
-		return position(value)
+func (s *settings) parseStart(value string) error {
+	if s.start = strings.ToLower(value); s.start == earliest || s.start == latest {
+		return nil
 	}
-}
-
-func (s *settings) parseOffsets(value string) error {
 	s.startOffsets = map[int32]int64{}
 	for _, item := range splitList(value) {
 		partition, offset, ok := parsePair(item, ":")
@@ -219,36 +172,11 @@ func (s *settings) parseOffsets(value string) error {
 	return nil
 }
 
-// formatOffsets is the reverse of parseOffsets.
+// formatOffsets is the reverse of parseStart.
 func formatOffsets(offsets map[int32]int64) string {
 	var items []string
 	for _, partition := range slices.Sorted(maps.Keys(offsets)) {
 		items = append(items, fmt.Sprintf("%d:%d", partition, offsets[partition]))
 	}
 	return strings.Join(items, ",")
-}
-
-func (s *settings) parseMatchID(value string) (err error) {
-	if s.startAfter, err = strconv.ParseUint(value, 10, 63); err != nil {
-		return errors.New("'earliest', 'latest', or the match_id to start after")
-	}
-	return nil
-}
-
-// Redact implements connector.Manager.
-func (*Manager) Redact(options map[string]string) map[string]string {
-	shown := maps.Clone(options)
-	if _, has := shown[secretOption]; has {
-		shown[secretOption] = redacted
-	}
-	return shown
-}
-
-// scrub returns an error's text without the password, which a broker's message could repeat.
-func scrub(err error, options map[string]string) string {
-	message := strings.ToValidUTF8(err.Error(), "?")
-	if secret := options[secretOption]; secret != "" {
-		return strings.ReplaceAll(message, secret, redacted)
-	}
-	return message
 }

@@ -1,14 +1,11 @@
 package kafka
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -16,25 +13,21 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/ingest"
-	"github.com/sequentdb/sequent/integration/kafka/internal/decode"
+	"github.com/sequentdb/sequent/integration/internal/decode"
+	"github.com/sequentdb/sequent/integration/internal/registry"
+	"github.com/sequentdb/sequent/integration/internal/runner"
+	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/memory"
-)
-
-// A source keeps its newest rejected records, and the start of each one's key and value.
-const (
-	maxRejections     = 10_000
-	maxRejectionBytes = 16 << 10
 )
 
 // delivery is one poll, ready to commit.
 type delivery struct {
 	txn *ingest.Txn
 	// positions has the partitions that moved. Their Newest is that of this poll alone.
-	positions        map[int32]position
-	stored, rejected uint64
-	// rejections ends with the last of the rejected records.
-	rejections []rejection
+	positions  map[int32]position
+	stored     uint64
+	rejections runner.Rejections
 }
 
 // fetchError is the trouble of one partition.
@@ -52,22 +45,25 @@ func (e *fetchError) Unwrap() error { return e.cause }
 
 // reader polls and decodes records.
 type reader struct {
-	engine     *engine.Engine
-	source     *catalog.Source
-	settings   *settings
-	cluster    *cluster
-	intake     *intake
-	claim      memory.Claim
-	topicID    uuid.UUID
-	streams    []*catalog.Stream
-	decoder    *decode.Decoder
+	engine   *engine.Engine
+	source   *catalog.Source
+	settings *settings
+	cluster  *cluster
+	intake   *intake
+	claim    memory.Claim
+	topicID  uuid.UUID
+	streams  []*catalog.Stream
+	decoder  *decode.Decoder
+	registry *registry.Registry
+	// buffer holds the JSON of a record that had a schema.
+	buffer     []byte
 	deliveries chan *delivery
 }
 
 func newReader(j *sourceJob, c *cluster, in *intake, claim memory.Claim) *reader {
 	return &reader{
 		engine: j.Engine, source: j.source, settings: j.settings, cluster: c, topicID: j.state.TopicID,
-		intake: in, claim: claim, deliveries: make(chan *delivery),
+		intake: in, registry: &j.registry, claim: claim, deliveries: make(chan *delivery),
 	}
 }
 
@@ -124,7 +120,7 @@ func (r *reader) check(fetches kgo.Fetches) (err error) {
 	return err
 }
 
-// followStreams takes up columns that have been added.
+// followStreams takes up changes of their columns.
 func (r *reader) followStreams() error {
 	streams, err := streamsOf(r.engine.Catalog(), r.source)
 	if err == nil && !slices.Equal(streams, r.streams) {
@@ -152,9 +148,20 @@ func (r *reader) fillPartition(ctx context.Context, d *delivery, records []*kgo.
 		if record.Attrs.IsControl() {
 			continue
 		}
-		stream, row, err := r.decoder.Decode(record.Key, record.Value, record.Timestamp)
+		key, value, err := r.unframed(ctx, record)
+		switch {
+		case err == nil:
+		case errors.Is(err, registry.ErrUnreadable):
+			return runner.Fatalf("offset %d in partition %d: %w", record.Offset, record.Partition, err)
+		case errors.Is(err, registry.ErrUnavailable) || ctx.Err() != nil:
+			return &fetchError{topic: record.Topic, partition: record.Partition, cause: err}
+		default:
+			d.reject(record, err)
+			continue
+		}
+		stream, row, err := r.decoder.Decode(key, value, record.Timestamp)
 		if err == nil {
-			if err = d.txn.Append(ctx, stream, row); err != nil && !blamesRecord(err) {
+			if err = d.txn.Append(ctx, stream, row); err != nil && !ingest.BlamesRow(err) {
 				return err
 			}
 		}
@@ -172,27 +179,6 @@ func (r *reader) fillPartition(ctx context.Context, d *delivery, records []*kgo.
 	return nil
 }
 
-func blamesRecord(err error) bool {
-	_, duplicate := errors.AsType[*ingest.DuplicateError](err)
-	return duplicate || errors.Is(err, ingest.ErrBadTime) || errors.Is(err, ingest.ErrTooLarge) || errors.Is(err, ingest.ErrComputing)
-}
-
 func (d *delivery) reject(record *kgo.Record, reason error) {
-	if len(d.rejections) == 2*maxRejections {
-		d.rejections = slices.Delete(d.rejections, 0, maxRejections)
-	}
-	d.rejected++
-	d.rejections = append(d.rejections, rejection{
-		Partition: record.Partition, Offset: record.Offset, Time: time.Now().UTC(), Reason: reason.Error(),
-		Key: startOf(record.Key), Value: startOf(record.Value),
-	})
-}
-
-// startOf copies what is kept of a key or value. Text is cut between characters.
-func startOf(content []byte) []byte {
-	end := min(len(content), maxRejectionBytes)
-	for end < len(content) && end > maxRejectionBytes-utf8.UTFMax && !utf8.RuneStart(content[end]) {
-		end--
-	}
-	return bytes.Clone(content[:end])
+	d.rejections.Add(connector.Rejected{Partition: record.Partition, Offset: record.Offset, Reason: reason.Error(), Key: record.Key, Value: record.Value})
 }

@@ -2,23 +2,21 @@ package kafka
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"errors"
-	"fmt"
-	"os"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/sequentdb/sequent/integration/internal/option"
 )
 
 // security is how a client encrypts and logs in.
 type security struct {
-	tls                       bool
-	caFile, certFile, keyFile string
-	mechanism                 mechanism
-	username, password        string
+	tls bool
+	tlsFiles
+	mechanism          mechanism
+	username, password string
 }
 
 type mechanism func(username, password string) sasl.Mechanism
@@ -40,11 +38,11 @@ func (s *security) check(options map[string]string) error {
 	hasFiles := s.caFile != "" || s.certFile != ""
 	switch logsIn := s.mechanism != nil; {
 	case logsIn != (s.username != "") || logsIn != (s.password != ""):
-		return badOption("sasl_mechanism", "the options sasl_mechanism, sasl_username and sasl_password go together")
+		return option.Errorf("sasl_mechanism", "the options sasl_mechanism, sasl_username and sasl_password go together")
 	case (s.certFile == "") != (s.keyFile == ""):
-		return badOption("tls_cert", "the options tls_cert and tls_key go together")
+		return option.Errorf("tls_cert", "the options tls_cert and tls_key go together")
 	case hasFiles && !s.tls && options["tls"] != "":
-		return badOption("tls", "tls is off, but there are certificates for it")
+		return option.Errorf("tls", "tls is off, but there are certificates for it")
 	}
 	s.tls = s.tls || hasFiles
 	return nil
@@ -59,58 +57,32 @@ func (s *security) clientOptions() ([]kgo.Opt, error) {
 	if !s.tls {
 		return options, nil
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if s.caFile != "" {
-		authorities, err := readPEM("tls_ca", s.caFile)
-		if err != nil {
-			return nil, err
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, badOption("tls_ca", "the file of tls_ca holds no certificate in PEM form")
-		}
-	}
-	if s.certFile != "" {
-		certificate, err := s.certificate()
-		if err != nil {
-			return nil, err
-		}
-		config.Certificates = []tls.Certificate{certificate}
-	}
-	return append(options, kgo.DialTLSConfig(config)), nil
+	config, err := s.config("tls")
+	return append(options, kgo.DialTLSConfig(config)), err
 }
 
-func (s *security) certificate() (tls.Certificate, error) {
-	chain, err := readPEM("tls_cert", s.certFile)
-	if err != nil {
-		return tls.Certificate{}, err
+// tlsFiles are named by the options that end in _ca, _cert and _key.
+type tlsFiles struct{ caFile, certFile, keyFile string }
+
+// config is given the start of those options' names.
+func (f tlsFiles) config(prefix string) (*tls.Config, error) {
+	authorities, err := option.Authorities(prefix+"_ca", f.caFile)
+	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: authorities}
+	if err != nil || f.certFile == "" {
+		return config, err
 	}
-	key, err := readPEM("tls_key", s.keyFile)
+	chain, err := option.ReadPEM(prefix+"_cert", f.certFile)
 	if err != nil {
-		return tls.Certificate{}, err
+		return nil, err
+	}
+	key, err := option.ReadPEM(prefix+"_key", f.keyFile)
+	if err != nil {
+		return nil, err
 	}
 	certificate, err := tls.X509KeyPair(chain, key)
 	if err != nil {
-		return certificate, badOption("tls_cert", "tls_cert and tls_key are no pair: %w", err)
+		return nil, option.Errorf(prefix+"_cert", "%[1]s_cert and %[1]s_key are no pair: %[2]w", prefix, err)
 	}
-	return certificate, nil
-}
-
-// readPEM leaves the path out of its error, in case a key itself was given for it.
-func readPEM(option, path string) ([]byte, error) {
-	const largest = 16 << 20
-	info, err := os.Stat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > largest) {
-		err = fmt.Errorf("it is no ordinary file of at most %d MiB", largest>>20)
-	}
-	var content []byte
-	if err == nil {
-		content, err = os.ReadFile(path)
-	}
-	if failed, ok := errors.AsType[*os.PathError](err); ok {
-		err = failed.Err
-	}
-	if err != nil {
-		return nil, badOption(option, "%s must be the path of a PEM file on the server: %w", option, err)
-	}
-	return content, nil
+	config.Certificates = []tls.Certificate{certificate}
+	return config, nil
 }

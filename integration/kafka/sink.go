@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/catalog"
-	"github.com/sequentdb/sequent/engine"
-	"github.com/sequentdb/sequent/engine/live"
+	"github.com/sequentdb/sequent/integration/internal/outbox"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 	"github.com/sequentdb/sequent/sql/connector"
 )
@@ -25,7 +23,7 @@ const (
 	idleCheck = 2 * time.Second
 )
 
-// sinkJob sends a pattern's matches.
+// sinkJob sends the matches of one lane.
 type sinkJob struct {
 	job
 	sink     *catalog.Sink
@@ -33,16 +31,21 @@ type sinkJob struct {
 	state    sinkState
 	sizing   *sizing
 	claim    claim
+	encoder  matchEncoder
 }
 
 func (j *sinkJob) Load() (err error) {
 	if j.settings, err = sinkSettings(j.sink); err != nil {
 		return err
 	}
-	if j.state, err = loadState[sinkState](j.Engine.Store, j.sink); err != nil {
+	j.encoder = matchEncoder{sink: j.sink, settings: j.settings}
+	if j.state, err = loadState[sinkState](j.Engine.Store, j.sink, j.sink.Bookmark); err != nil {
 		return err
 	}
-	j.Update(func(s *connector.Status) { s.Sent = j.state.Sent })
+	if j.state.Identity == "" {
+		j.state.Identity, j.state.Sent = fmt.Sprintf("%s-%d", j.sink.Identity, j.sink.ID), j.sink.After
+	}
+	j.Update(func(s *connector.Status) { s.Sent, s.Rejected = j.state.Sent, 0 })
 	return nil
 }
 
@@ -99,7 +102,7 @@ func (j *sinkJob) Session(ctx context.Context) error {
 }
 
 func (j *sinkJob) sendAll(ctx, lingering context.Context, c *cluster) error {
-	matches, err := j.follow(j.state.Sent)
+	matches, err := outbox.Open(j.Worker, j.state.Sent, readRows)
 	if err != nil {
 		return err
 	}
@@ -109,7 +112,7 @@ func (j *sinkJob) sendAll(ctx, lingering context.Context, c *cluster) error {
 	}
 	for ctx.Err() == nil {
 		waiting, cancel := context.WithTimeout(ctx, idleCheck)
-		err := matches.await(waiting)
+		err := matches.Await(ctx, waiting)
 		cancel()
 		if errors.Is(err, context.DeadlineExceeded) {
 			_, err = c.describe(ctx, j.settings.topic)
@@ -128,13 +131,15 @@ func (j *sinkJob) sendAll(ctx, lingering context.Context, c *cluster) error {
 type parcel struct {
 	records []*kgo.Record
 	bytes   int
+	// lastID is the match_id of the last record.
+	lastID uint64
 	// history is the sink's once they are committed.
 	history history
 }
 
 // send commits matches that are ready and the cursor in one transaction.
-func (j *sinkJob) send(ctx context.Context, c *cluster, matches *backlog) error {
-	p, err := j.gather(matches)
+func (j *sinkJob) send(ctx context.Context, c *cluster, matches *outbox.Outbox) error {
+	p, err := j.gather(ctx, matches)
 	if err != nil {
 		return err
 	}
@@ -156,96 +161,36 @@ func (j *sinkJob) send(ctx context.Context, c *cluster, matches *backlog) error 
 }
 
 // gather takes at least one match. One that cannot be sent is an error only once it is the first.
-func (j *sinkJob) gather(matches *backlog) (*parcel, error) {
+func (j *sinkJob) gather(ctx context.Context, matches *outbox.Outbox) (*parcel, error) {
 	p := &parcel{history: j.state.history()}
-	for {
-		row := &matches.rows[0]
-		record, fingerprint, err := matches.encoder.record(row)
-		if err != nil {
-			return nil, runner.Fatalf("%w", err)
+	for taken := 0; ; taken++ {
+		message, fingerprint := matches.First()
+		record, size := j.encoder.record(matches.Table, message)
+		switch fits := j.sizing.fits(size); {
+		case taken > 0 && (message.Unfit != nil || !fits):
+			return p, nil
+		case message.Unfit != nil:
+			return nil, runner.Fatalf("match_id %d: %w; mend the sink with OR REPLACE", message.ID, message.Unfit)
+		case !fits:
+			return nil, j.sizing.outgrown(j.settings.topic, message.ID, size)
+		case record != nil:
+			p.records, p.lastID = append(p.records, record), message.ID
+			p.bytes += size
 		}
-		size := len(record.Key) + len(record.Value)
-		if !j.sizing.fits(size) {
-			if len(p.records) > 0 {
-				return p, nil
-			}
-			return nil, j.sizing.outgrown(j.settings.topic, row.ID, size)
-		}
-		matches.take()
-		p.records = append(p.records, record)
-		p.bytes += size
-		p.history.add(row.ID, fingerprint)
-		if err := matches.refill(); err != nil || len(matches.rows) == 0 || p.bytes >= j.sizing.transaction {
+		matches.Take()
+		p.history.add(message.ID, fingerprint)
+		if err := matches.Refill(ctx); err != nil || matches.IsEmpty() || p.bytes >= j.sizing.transaction {
 			return p, err
 		}
 	}
 }
 
 func (j *sinkJob) clock() (int64, error) {
-	pattern, err := patternOf(j.Engine, j.sink)
+	pattern, err := outbox.PatternOf(j.Engine, j.sink)
 	if err != nil {
 		return 0, err
 	}
 	return j.Engine.Patterns.Clock(pattern)
-}
-
-func errPatternDropped(sink *catalog.Sink) error {
-	return fmt.Errorf("the pattern of %s %w any more", catalog.Describe(sink), catalog.ErrNotFound)
-}
-
-func patternOf(e *engine.Engine, sink *catalog.Sink) (*catalog.Pattern, error) {
-	if pattern := catalog.Get[*catalog.Pattern](e.Catalog(), sink.Pattern); pattern != nil {
-		return pattern, nil
-	}
-	return nil, errPatternDropped(sink)
-}
-
-// patternStatus waits a few seconds for a sink's pattern to be up to date.
-func patternStatus(ctx context.Context, e *engine.Engine, sink *catalog.Sink) (*live.Status, error) {
-	pattern, err := patternOf(e, sink)
-	if err != nil {
-		return nil, err
-	}
-	statuses, err := e.Patterns.Status(ctx, pattern)
-	if len(statuses) == 0 {
-		return nil, cmp.Or(err, errPatternDropped(sink))
-	}
-	return &statuses[0], nil
-}
-
-// backlog gives a sink's matches one at a time.
-type backlog struct {
-	live.Subscription
-	encoder matchEncoder
-	// rows have been read and not taken.
-	rows []live.Row
-}
-
-func (j *sinkJob) follow(after uint64) (*backlog, error) {
-	matches, err := j.Engine.Patterns.SubscribeSink(j.sink, after)
-	return &backlog{Subscription: matches, encoder: matchEncoder{topic: j.settings.topic, keyColumns: j.settings.keyColumns}}, err
-}
-
-// await returns once there is a row to take.
-func (b *backlog) await(ctx context.Context) (err error) {
-	if len(b.rows) == 0 {
-		b.rows, err = b.Next(ctx, readRows)
-	}
-	return err
-}
-
-// refill is await without the wait.
-func (b *backlog) refill() (err error) {
-	if len(b.rows) == 0 {
-		b.rows, err = b.Ready(readRows)
-	}
-	return err
-}
-
-func (b *backlog) take() *live.Row {
-	row := &b.rows[0]
-	b.rows = b.rows[1:]
-	return row
 }
 
 // partitioner hashes keys as Kafka's own client does. Records without one go to partition 0, and so stay in order too.

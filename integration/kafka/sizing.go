@@ -121,7 +121,7 @@ func (s *sizing) failed(topic string, sent *parcel, err error) error {
 	if !refused || refusal.topic != topic || !tooLarge && !errors.Is(err, kerr.InvalidRecord) {
 		return err
 	}
-	matchID := sent.history.MatchID
+	matchID := sent.lastID
 	switch {
 	case len(sent.records) > 1:
 		s.transaction = sent.bytes / retreat

@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/catalog"
-	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/integration/internal/registry"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/storage/memory"
@@ -27,6 +27,8 @@ type sourceJob struct {
 	source   *catalog.Source
 	settings *settings
 	state    sourceState
+	// registry keeps its schemas from one session to the next.
+	registry registry.Registry
 	// durable has the next offsets as they are stored, for the prober. The map is replaced, never changed.
 	durable atomic.Pointer[map[int32]int64]
 	// ends are the latest known end offsets.
@@ -39,7 +41,7 @@ func (j *sourceJob) Load() (err error) {
 	if j.settings, err = sourceSettings(j.source); err != nil {
 		return err
 	}
-	if j.state, err = loadState[sourceState](j.Engine.Store, j.source); err != nil {
+	if j.state, err = loadState[sourceState](j.Engine.Store, j.source, nil); err != nil {
 		return err
 	}
 	j.show()
@@ -72,6 +74,10 @@ func (j *sourceJob) show() {
 }
 
 func (j *sourceJob) Session(ctx context.Context) error {
+	if err := j.settings.registry.connect(&j.registry); err != nil {
+		return err
+	}
+	defer j.registry.Close()
 	in := newIntake(j.Engine.Memory)
 	c, err := j.settings.connect(ctx, kgo.WithHooks(in))
 	if err != nil {
@@ -163,22 +169,9 @@ func (j *sourceJob) account(d *delivery) {
 		j.state.Partitions[partition] = at
 	}
 	j.state.Stored += d.stored
-	j.keepRejections(d.txn, d.rejections, d.rejected)
+	d.rejections.Store(d.txn, j.source, j.state.Rejected)
+	j.state.Rejected += d.rejections.Count
 	d.txn.Set(stateKey(j.source), encode(j.state))
-}
-
-// keepRejections stores the last of count rejected records, and drops the oldest.
-func (j *sourceJob) keepRejections(txn *ingest.Txn, last []rejection, count uint64) {
-	oldestKept := func(total uint64) uint64 { return total - min(total, maxRejections) }
-	before := j.state.Rejected
-	j.state.Rejected += count
-	for number := oldestKept(before); number < min(before, oldestKept(j.state.Rejected)); number++ {
-		txn.Delete(rejectionKey(j.source, number))
-	}
-	last = last[max(len(last)-maxRejections, 0):]
-	for i, record := range last {
-		txn.Set(rejectionKey(j.source, j.state.Rejected-uint64(len(last)-i)), encode(record))
-	}
 }
 
 func errRecreated(topic string) error {

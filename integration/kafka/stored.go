@@ -1,15 +1,12 @@
 package kafka
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/sequentdb/sequent/catalog"
-	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/storage"
 )
 
@@ -18,14 +15,10 @@ import (
 //
 //	space Offsets, name "state/1"       a sourceState or a sinkState
 //	space Offsets, name "failure/1"     package runner's
-//	space Rejected, name a big-endian count from 0     a rejection
+//	space Rejected, name a big-endian count from 0     package runner's
 
 func stateKey(owner catalog.Definition) storage.Key {
 	return storage.Key{Space: storage.Offsets, Owner: uint64(owner.Base().ID), Name: []byte("state/1")}
-}
-
-func rejectionKey(source *catalog.Source, number uint64) storage.Key {
-	return storage.Key{Space: storage.Rejected, Owner: uint64(source.ID), Name: binary.BigEndian.AppendUint64(nil, number)}
 }
 
 // sourceState is written with the events that it accounts for.
@@ -63,18 +56,8 @@ func (s *sinkState) history() history { return historyOf(s.Sent, s.Digest) }
 
 func (s *sinkState) setHistory(h history) { s.Sent, s.Digest = h.MatchID, &h.digest }
 
-// rejection is a connector.Rejected as it is stored.
-type rejection struct {
-	Partition int32     `json:"partition"`
-	Offset    int64     `json:"offset"`
-	Time      time.Time `json:"time"`
-	Reason    string    `json:"reason"`
-	Key       []byte    `json:"key"`
-	Value     []byte    `json:"value"`
-}
-
 type stored interface {
-	sourceState | sinkState | rejection | cursor
+	sourceState | sinkState | cursor
 }
 
 func encode[R stored](record R) []byte {
@@ -82,34 +65,17 @@ func encode[R stored](record R) []byte {
 	return encoded
 }
 
-func loadState[R stored](store *storage.Store, owner catalog.Definition) (state R, err error) {
+// loadState takes the bookmark, if there is one, for an owner that has stored nothing.
+func loadState[R stored](store *storage.Store, owner catalog.Definition, bookmark []byte) (state R, err error) {
 	encoded, found, err := store.Get(stateKey(owner))
 	switch {
 	case err != nil:
 		return state, err
+	case !found && bookmark != nil:
+		encoded = bookmark
 	case !found:
 		return state, fmt.Errorf("the position of %s is missing from the data directory", catalog.Describe(owner))
 	}
 	err = json.Unmarshal(encoded, &state)
 	return state, err
-}
-
-// Rejected implements connector.Manager.
-func (m *Manager) Rejected(source *catalog.Source, visit func(*connector.Rejected) bool) error {
-	durable := rejectionKey(source, m.Status(source).Rejected)
-	records, err := m.engine.Store.Records(storage.Range{Space: durable.Space, Owner: durable.Owner, To: durable.Name})
-	if err != nil {
-		return err
-	}
-	defer records.Close()
-	for records.Next() {
-		var record rejection
-		if err := json.Unmarshal(records.Value(), &record); err != nil {
-			return err
-		}
-		if !visit((*connector.Rejected)(&record)) {
-			break
-		}
-	}
-	return records.Err()
 }

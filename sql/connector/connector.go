@@ -1,12 +1,15 @@
-// Package connector is what the SQL front knows of Kafka: an interface for
+// Package connector is what the SQL front knows of Kafka and webhooks: an interface for
 // sources and sinks, which the wiring fills in.
 package connector
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"time"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/live"
 )
 
 // Manager runs the catalog's sources and sinks. Each definition that it takes is
@@ -24,6 +27,40 @@ type Manager interface {
 	// Rejected visits the rejected records that a source still keeps, oldest first, until visit returns false.
 	Rejected(source *catalog.Source, visit func(*Rejected) bool) error
 }
+
+// Secret is shown in place of a secret. As an option's value in OR REPLACE, it keeps the value that is there.
+const Secret = "<secret>"
+
+// Digest stands for a secret in information_schema.
+func Digest(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
+
+// FullManager is a Manager that also replaces, and has webhooks and sinks with several patterns, WHERE or RETURN.
+// Status tells of one lane of a sink, and all else is of the whole.
+type FullManager interface {
+	Manager
+	// Replace is Create in the place of one that exists, which keeps its position in each topic or pattern that it still has.
+	Replace(ctx context.Context, old, definition catalog.Definition) error
+	// Reach checks the options and what they name, as Replace would, and says what it found. It looks at no stream or pattern, and old may be nil.
+	Reach(ctx context.Context, old, definition catalog.Definition) (found string, err error)
+	// RejectedMatches visits those that a lane has set aside and still keeps, oldest first, until visit returns false.
+	// Their Offset is the match_id.
+	RejectedMatches(lane *catalog.Sink, visit func(*Rejected) bool) error
+	// ShapeWith is called once. Sinks with WHERE or RETURN wait for that.
+	ShapeWith(Shaper)
+}
+
+// Message is a match as a sink sends it.
+type Message struct {
+	live.Row
+	// Body is JSON, or nil if the sink passes over the match.
+	Body []byte
+	// Unfit is why WHERE or RETURN has no value for this match.
+	Unfit error
+}
+
+// Shaper applies a sink's WHERE and RETURN to some messages of one pattern, whose bodies are the flat objects.
+// Its error is no message's fault, and may pass. It is safe for concurrent use.
+type Shaper func(ctx context.Context, sink *catalog.Sink, messages []Message) error
 
 // State is what a source or sink is doing.
 type State string
@@ -60,7 +97,7 @@ type Status struct {
 	LastErrorKind ErrorKind
 	LastErrorTime time.Time
 
-	// Stored and Rejected count a source's records.
+	// Stored and Rejected count a source's records. Rejected also counts the matches that a webhook has set aside.
 	Stored, Rejected uint64
 	// Offsets is the next offset of each of a source's partitions, as the start option takes them.
 	Offsets string

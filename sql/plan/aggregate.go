@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"fmt"
+
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/aggregate"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -29,13 +31,15 @@ func (s scope) aggregate(a *syntax.Aggregate) (*field, error) {
 		return nil, err
 	}
 	function, typ := aggregate.OfRun(a, node, s.inResult)
-	f := over.variable.addAggregate(a.String()+" "+typ.SQL, function, typ, over.index, a.Pos)
+	f := over.variable.addAggregate(a.String(), function, node.Type, typ, over.index, a.Pos)
 	f.inside = arg.fields
 	return f, nil
 }
 
 // addAggregate lets equal aggregates, told by their text, share one accumulator.
-func (v *variable) addAggregate(text string, a functions.Aggregate, typ column.Type, index syntax.Index, at syntax.Pos) *field {
+func (v *variable) addAggregate(text string, a functions.Aggregate, arg, typ column.Type, index syntax.Index, at syntax.Pos) *field {
+	form := fmt.Sprintf("%s of %s: %s", text, formOf(arg), formOf(typ))
+	text += " " + typ.SQL
 	n, seen := v.aggregatesSeen[text]
 	if !seen {
 		if v.aggregatesSeen == nil {
@@ -43,6 +47,7 @@ func (v *variable) addAggregate(text string, a functions.Aggregate, typ column.T
 		}
 		n = len(v.aggregates)
 		v.aggregates, v.aggregatesSeen[text] = append(v.aggregates, a), n
+		v.aggregateForms = append(v.aggregateForms, form)
 	}
 	run := v.index
 	return &field{Pos: at, variable: v, index: index, typ: typ, aggregate: n,

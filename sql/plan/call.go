@@ -176,7 +176,7 @@ type Derived struct {
 // Derive plans the temporal and rolling functions of a plain SELECT, each given as its text, over
 // a stream that goes by alias. The input's events hold its columns, and then the calls' values.
 func Derive(stream *catalog.Stream, alias string, calls []string) (machine.Input, []Derived, error) {
-	in := streamInput(stream, 0)
+	in := streamInput(stream, len(stream.Columns))
 	s := scope{mysql: newMySQL(), variables: []*variable{{name: alias, inputs: []*input{in}}}, inResult: true}
 	derived := make([]Derived, len(calls))
 	for i, text := range calls {

@@ -29,7 +29,7 @@ func (m mysql) computedColumn(stream *catalog.Stream, index int, e syntax.Expr) 
 	if err := checkComputed(e); err != nil {
 		return c, err
 	}
-	in := streamInput(stream, 0)
+	in := streamInput(stream, len(stream.Columns))
 	in.isResult = true
 	r, err := scope{mysql: m, variables: []*variable{{inputs: []*input{in}}}, inResult: true}.resolve(e)
 	if err != nil {

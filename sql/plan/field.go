@@ -26,6 +26,8 @@ type variable struct {
 
 	aggregates     []functions.Aggregate
 	aggregatesSeen map[string]int
+	// aggregateForms says what the saved state of each depends on.
+	aggregateForms []string
 }
 
 // label is what the variable is called in messages, and what qualifies its columns.

@@ -51,10 +51,8 @@ func (in *input) transient() []int {
 	return places
 }
 
+// streamInput shows only so many of a stream's columns.
 func streamInput(s *catalog.Stream, width int) *input {
-	if width == 0 {
-		width = len(s.Columns)
-	}
 	return &input{object: s.Object, stream: s, columns: s.Columns[:width], visible: width, key: s.Key}
 }
 
@@ -88,7 +86,11 @@ func (p *planner) input(name syntax.Name) (*input, error) {
 	var in *input
 	switch d := definition.(type) {
 	case *catalog.Stream:
-		in = streamInput(d, p.widths[d.ID])
+		width, isFixed := p.widths[d.ID]
+		if !isFixed {
+			width = len(d.Columns)
+		}
+		in = streamInput(d, width)
 	case *catalog.Pattern:
 		inner, err := p.innerPlan(d)
 		if err != nil {

@@ -2,11 +2,10 @@ package plan
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -45,16 +44,34 @@ func (s scope) layOutCall(t *syntax.Temporal, call *functions.Temporal, result c
 
 // formOf spells as much of a type as decides what its saved values mean.
 func formOf(t column.Type) string {
-	if t.Kind == column.Text {
+	if t.SQL == "" {
+		return ""
+	}
+	switch class := classOf(t); {
+	case t.Kind == column.Text:
 		return "text " + t.Collation
+	case class == sqltype.Integer || class == sqltype.Decimal || class == sqltype.Datetime || class == sqltype.Timestamp:
+		return fmt.Sprintf("kind %d, scale %d", t.Kind, t.Scale)
 	}
 	return t.SQL
 }
 
+// stored returns a number for a column that stays when others are dropped.
+func (in *input) stored(c int) int {
+	if in.stream == nil {
+		return c
+	}
+	return in.stream.Slot(c)
+}
+
 func (in *input) layOut(out *strings.Builder) {
-	fmt.Fprintf(out, "input %d, keyed by %v\n", in.object.ID, in.keyed)
+	var keyed []int
+	for _, c := range in.keyed {
+		keyed = append(keyed, in.stored(c))
+	}
+	fmt.Fprintf(out, "input %d, keyed by %v\n", in.object.ID, keyed)
 	for _, c := range in.read {
-		fmt.Fprintf(out, "slot of column %d: %s\n", c, formOf(in.columns[c].Type))
+		fmt.Fprintf(out, "slot of column %d: %s\n", in.stored(c), formOf(in.columns[c].Type))
 	}
 	for _, l := range in.lookups {
 		fmt.Fprintf(out, "lookup %s: %s\n", l.text, formOf(l.typ))
@@ -68,8 +85,7 @@ func (s *sequencePlanner) layout() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "sequence, %s, grouped by %s\n", s.program.Strategy, s.program.Partition)
 	for i, c := range s.program.Components {
-		aggregates := slices.Sorted(maps.Keys(s.scope.variables[i].aggregatesSeen))
-		fmt.Fprintf(&out, "component %s, aggregates %q\n", c.Text, aggregates)
+		fmt.Fprintf(&out, "component %s, aggregates %q\n", c.Text, s.scope.variables[i].aggregateForms)
 	}
 	for _, in := range s.inputs {
 		in.layOut(&out)

@@ -8,6 +8,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -36,6 +37,8 @@ type Plan struct {
 	Steps []Step
 
 	request request
+	// identity is known if the request is asInput.
+	identity Identity
 	// depth counts the patterns that stand on each other in it, itself included.
 	depth int
 	// streams are all that it reads, through patterns too.
@@ -110,7 +113,7 @@ func DefinePattern(c *catalog.Catalog, database string, s *syntax.CreatePattern)
 	}
 	return &catalog.Pattern{
 		Object: catalog.Object{Database: database, Name: s.Name.Name},
-		Query:  s.Query.Text, FromNow: s.FromNow, Retention: micros(s.Retention),
+		Query:  s.Query.Text, FromNow: s.FromNow, Retention: micros(s.Retention), Comment: s.Comment,
 	}, plan, nil
 }
 
@@ -148,8 +151,9 @@ type request struct {
 	asInput bool
 	// forAttempts has a sequence show its partition in place of its results.
 	forAttempts bool
-	// format1 makes the machines fit to load a checkpoint of that format.
-	format1 bool
+	// converting makes the machines fit to load a checkpoint of format 1, or if earlier is set, one made under that catalog.
+	converting bool
+	earlier    *catalog.Catalog
 	// wanted, unless nil, says which of allColumns to compute.
 	wanted     []bool
 	allColumns []catalog.Column
@@ -170,9 +174,10 @@ type planner struct {
 	scope  scope
 	inputs []*input
 
-	columns []catalog.Column
-	returns []functions.Expr
-	key     []catalog.Column
+	columns  []catalog.Column
+	returns  []functions.Expr
+	key      []catalog.Column
+	identity Identity
 }
 
 func (r request) plan(m mysql, inner innerPlans) (*Plan, error) {
@@ -189,11 +194,15 @@ func (r request) plan(m mysql, inner innerPlans) (*Plan, error) {
 	} else if r.query.Window != nil {
 		planKind = p.planWindows
 	}
+	if r.earlier != nil && (r.query.Rows != nil || r.query.Window != nil) {
+		return nil, errors.New("only sequences and queries with WHEN can convert theirs")
+	}
 	plan, err := planKind()
 	if err != nil {
 		return nil, err
 	}
 	plan.request, plan.Pattern, plan.streams = r, r.pattern, p.streams()
+	plan.identity = p.identity
 	var innerLookback int64
 	for _, in := range p.inputs {
 		if in.inner != nil {
@@ -219,7 +228,7 @@ func (p *planner) innerPlan(pattern *catalog.Pattern) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.asInput, r.format1 = true, p.format1
+	r.asInput, r.converting, r.earlier = true, p.converting, p.earlier
 	p.inner[pattern.ID], err = r.plan(p.scope.mysql, p.inner)
 	return p.inner[pattern.ID], err
 }

@@ -25,16 +25,22 @@ type result struct {
 	names   []string
 	isAlias bool
 	compile func() (functions.Expr, column.Type, error)
+	// plain returns the field that it shows unchanged, if any.
+	plain func() *field
 }
 
 // fieldResult shows a field under the first name that collides with no other.
 func fieldResult(f *field, names ...string) result {
-	return result{Pos: f.Pos, names: names, compile: func() (functions.Expr, column.Type, error) { return f.reader(), f.typ, nil }}
+	return result{
+		Pos: f.Pos, names: names, plain: func() *field { return f },
+		compile: func() (functions.Expr, column.Type, error) { return f.reader(), f.typ, nil },
+	}
 }
 
 // exprResult computes an expression, once check has passed each of its fields.
 func (p *planner) exprResult(e syntax.Expr, check func(*field) error, names ...string) result {
-	return result{Pos: e.Position(), names: names, compile: func() (functions.Expr, column.Type, error) {
+	var plain *field
+	return result{Pos: e.Position(), names: names, plain: func() *field { return plain }, compile: func() (functions.Expr, column.Type, error) {
 		s := p.scope
 		s.inResult = true
 		r, err := s.resolveOutsideAggregate(e)
@@ -46,8 +52,8 @@ func (p *planner) exprResult(e syntax.Expr, check func(*field) error, names ...s
 				return nil, column.Type{}, err
 			}
 		}
-		if f := r.fieldOf(r.expr); f != nil {
-			return f.reader(), f.typ, nil
+		if plain = r.fieldOf(r.expr); plain != nil {
+			return plain.reader(), plain.typ, nil
 		}
 		return r.value()
 	}}
@@ -155,6 +161,7 @@ func (p *planner) compileResults(results, key []result) error {
 	}
 	if p.asInput {
 		p.key = p.columns[len(p.columns)-len(key):]
+		p.findShown(results[:len(results)-len(key)], key)
 	}
 	return nil
 }
@@ -223,7 +230,7 @@ func (s *sequencePlanner) defaultResults(v *variable) []result {
 	case v.run:
 		events := result{Pos: at, names: []string{v.name}, compile: func() (functions.Expr, column.Type, error) {
 			objects := functions.Aggregate{Func: functions.AggregateJSONArray, Arg: jsonObject(v)}
-			f := v.addAggregate("", objects, jsonType, syntax.All, at)
+			f := v.addAggregate("", objects, jsonType, jsonType, syntax.All, at)
 			return f.reader(), f.typ, nil
 		}}
 		return []result{fieldResult(v.length(at), v.name+"_len"), events}

@@ -43,7 +43,11 @@ func ShowCreatePattern(p *catalog.Pattern) string {
 	if p.FromNow {
 		text += " FROM NOW"
 	}
-	return text + option("RETENTION", p.Retention) + " AS " + p.Query
+	text += option("RETENTION", p.Retention)
+	if p.Comment != "" {
+		text += " COMMENT " + syntax.QuoteString(p.Comment)
+	}
+	return text + " AS " + p.Query
 }
 
 func option(name string, micros int64) string {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -60,40 +59,10 @@ func DefineStream(c *catalog.Catalog, database string, s *syntax.CreateStream) (
 	return stream, nil
 }
 
-// AlterStream returns the stream as ALTER STREAM leaves it.
-func AlterStream(c *catalog.Catalog, old *catalog.Stream, s *syntax.AlterStream) (*catalog.Stream, error) {
-	stream := *old
-	stream.Columns, stream.Unique = slices.Clone(old.Columns), slices.Clone(old.Unique)
-	d := streamDefiner{newMySQL(), &stream, tableOptions(c, old.Database)}
-	for _, def := range s.Add {
-		if err := d.addColumn(def); err != nil {
-			return nil, err
-		}
-		if len(stream.Unique) > len(old.Unique) {
-			return nil, def.Name.Errorf("a column that is added cannot be a PRIMARY KEY or UNIQUE")
-		}
-		added := &stream.Columns[len(stream.Columns)-1]
-		if added.Computed != "" && added.NotNull {
-			return nil, def.Name.Errorf("a computed column that is added cannot be NOT NULL, since it is NULL for the stored events where it fails")
-		}
-		value, err := sqltype.NewInput(added, time.UTC).Default()
-		if err != nil {
-			return nil, def.Name.Errorf("stored events would have no value for %s", added.Name).Hintf("give it a DEFAULT, or allow NULL")
-		}
-		if !value.IsNull() {
-			var encoder column.Encoder
-			encoder.Value(value)
-			added.Missing = encoder.Bytes()
-		}
-	}
-	setDurations(&stream, s.Options)
-	return &stream, d.checkComputed(s.Add)
-}
-
 // SameStream reports whether two definitions agree in all but their identity, as TYPE asks.
 func SameStream(a, b *catalog.Stream) bool {
 	meaning := func(s catalog.Stream) catalog.Stream {
-		s.Object, s.Columns = catalog.Object{}, slices.Clone(s.Columns)
+		s.Object, s.Columns, s.Dropped, s.Revision = catalog.Object{}, slices.Clone(s.Columns), nil, 0
 		s.Lateness, s.MaxAhead = s.EffectiveLateness(), s.EffectiveMaxAhead()
 		for i := range s.Columns {
 			s.Columns[i].Name, s.Columns[i].Missing = strings.ToLower(s.Columns[i].Name), nil
@@ -141,10 +110,15 @@ func setTime(stream *catalog.Stream, s *syntax.CreateStream) error {
 }
 
 func setDurations(stream *catalog.Stream, o syntax.StreamOptions) {
-	stream.Lateness = cmp.Or(micros(o.Lateness), stream.Lateness)
-	stream.MaxDelay = cmp.Or(micros(o.MaxDelay), stream.MaxDelay)
-	stream.MaxAhead = cmp.Or(micros(o.MaxAhead), stream.MaxAhead)
-	stream.Retention = cmp.Or(micros(o.Retention), stream.Retention)
+	set := func(option *int64, given *syntax.Duration) {
+		if given != nil {
+			*option = micros(given)
+		}
+	}
+	set(&stream.Lateness, o.Lateness)
+	set(&stream.MaxDelay, o.MaxDelay)
+	set(&stream.MaxAhead, o.MaxAhead)
+	set(&stream.Retention, o.Retention)
 }
 
 // micros is 0 for a duration that was not given.

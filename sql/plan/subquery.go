@@ -147,7 +147,7 @@ func (q *subquery) aggregate(a *syntax.Aggregate) (*field, error) {
 		q.aggregated = append(q.aggregated, arg)
 	}
 	function, typ := aggregate.OfRun(a, node, true)
-	return q.row.addAggregate(a.String(), function, typ, syntax.NoIndex, a.Pos), nil
+	return q.row.addAggregate(a.String(), function, node.Type, typ, syntax.NoIndex, a.Pos), nil
 }
 
 func (q *subquery) isOfRow(f *field) bool { return f.variable == q.row }

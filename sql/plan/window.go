@@ -158,7 +158,7 @@ func (w *windowPlanner) aggregate(a *syntax.Aggregate, exactly bool) (*field, er
 	if isSum := a.Func == "SUM" || a.Func == "AVG"; !function.TakesColumns(node.Type.Kind) || isSum && !node.Class.IsNumber() {
 		argColumn = window.Computed
 	}
-	f := w.whole.addAggregate(a.String()+" "+typ.SQL, function, typ, syntax.NoIndex, a.Pos)
+	f := w.whole.addAggregate(a.String(), function, node.Type, typ, syntax.NoIndex, a.Pos)
 	if f.aggregate == len(w.program.ArgColumns) {
 		w.program.ArgColumns = append(w.program.ArgColumns, argColumn)
 	}
@@ -186,11 +186,7 @@ func (w *windowPlanner) ungrouped(name syntax.Ident) error {
 
 func (w *windowPlanner) layout() string {
 	var out strings.Builder
-	aggregates := make([]string, len(w.whole.aggregates))
-	for text, at := range w.whole.aggregatesSeen {
-		aggregates[at] = text
-	}
-	fmt.Fprintf(&out, "windows %s, aggregates %q\n", w.query.Window, aggregates)
+	fmt.Fprintf(&out, "windows %s, aggregates %q\n", w.query.Window, w.whole.aggregateForms)
 	w.inputs[0].layOut(&out)
 	return out.String()
 }

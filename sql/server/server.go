@@ -80,6 +80,13 @@ func Start(listener net.Listener, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, engine: config.Engine, tables: tables.NewManager(config.Engine), log: config.Logger}
+	if manager, shapes := config.Kafka.(connector.FullManager); shapes {
+		sh, err := s.newShaper()
+		if err != nil {
+			return nil, err
+		}
+		manager.ShapeWith(sh.shape)
+	}
 	s.sql = newSQLEngine(relation.NewProvider(config.Engine))
 	s.status = show.NewStatus(s.sql.ProcessList)
 	if err := s.openAccounts(); err != nil {

@@ -29,10 +29,14 @@ func (s *session) planOwn(ctx *sql.Context, statement syntax.Statement) (action.
 		return s.define.Advance(ctx, st)
 	case *syntax.CreatePattern:
 		return s.define.CreatePattern(ctx, st)
+	case *syntax.AlterPattern:
+		return s.define.AlterPattern(ctx, st)
 	case *syntax.CreateSource:
 		return s.define.CreateSource(ctx, st)
 	case *syntax.CreateSink:
 		return s.define.CreateSink(ctx, st)
+	case *syntax.ExplainCreate:
+		return s.define.ExplainCreate(ctx, st)
 	case *syntax.Alter:
 		return s.define.Alter(ctx, st)
 	case *syntax.Drop:

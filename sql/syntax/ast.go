@@ -27,7 +27,7 @@ type Name struct {
 	Name     string
 }
 
-// Duration is a positive, whole number of microseconds.
+// Duration is a positive, whole number of microseconds, or 0 for the NONE of an ALTER.
 type Duration struct {
 	Pos
 	Value time.Duration
@@ -74,6 +74,27 @@ type ColumnDef struct {
 	Definition *Fragment
 	// Computed is the expression after AS, which Definition lacks.
 	Computed Expr
+	// IfNotExists is for ADD COLUMN.
+	IfNotExists bool
+}
+
+// Says reports whether the definition has a keyword outside parentheses.
+func (c ColumnDef) Says(keyword string) bool {
+	if c.Definition == nil {
+		return false
+	}
+	depth := 0
+	for _, part := range c.Definition.Parts {
+		switch t := part.(Token); {
+		case t.Is("("):
+			depth++
+		case t.Is(")"):
+			depth--
+		case depth == 0 && t.Is(keyword):
+			return true
+		}
+	}
+	return false
 }
 
 // StreamOptions are a stream's options; those not written are zero.
@@ -92,6 +113,8 @@ type AlterStream struct {
 	Pos
 	Name    Name
 	Add     []ColumnDef
+	Modify  []ColumnDef
+	Drop    []Ident
 	Options StreamOptions
 }
 
@@ -115,7 +138,16 @@ type CreatePattern struct {
 	// Force lets a replacement go on though events that it looks back on have been dropped.
 	Force     bool
 	Retention *Duration
+	Comment   string
 	Query     *Query
+}
+
+// AlterPattern is ALTER PATTERN with RETENTION, COMMENT or both.
+type AlterPattern struct {
+	Pos
+	Name      Name
+	Retention *Duration
+	Comment   *Literal
 }
 
 // Action is what an [Alter] does.
@@ -166,7 +198,7 @@ type ShowLateEvents struct {
 	Limit   *int64
 }
 
-// ShowRejectedRecords is SHOW REJECTED RECORDS FOR source [LIMIT n].
+// ShowRejectedRecords is SHOW REJECTED RECORDS FOR name [LIMIT n]. Source may also name a sink.
 type ShowRejectedRecords struct {
 	Pos
 	Source Name
@@ -232,6 +264,7 @@ type Option struct {
 type CreateSource struct {
 	Pos
 	Name        Name
+	OrReplace   bool
 	IfNotExists bool
 	Into        []Name
 	By          Ident
@@ -242,17 +275,40 @@ type CreateSource struct {
 type CreateSink struct {
 	Pos
 	Name        Name
+	OrReplace   bool
 	IfNotExists bool
-	From        Name
-	Options     []Option
+	// From is the first pattern and More are the others, unless Like is set.
+	From Name
+	More []Name
+	Like *Literal
+	// Filter and Return are plain MySQL.
+	Filter, Return *Fragment
+	Webhook        bool
+	Options        []Option
 }
 
+// Patterns returns those that are named.
+func (s *CreateSink) Patterns() []Name {
+	if s.Like != nil {
+		return nil
+	}
+	return append([]Name{s.From}, s.More...)
+}
+
+// ExplainCreate is EXPLAIN in front of a *CreateSource or a *CreateSink.
+type ExplainCreate struct {
+	Pos
+	Create Statement
+}
+
+func (*ExplainCreate) statement()       {}
 func (*Declare) statement()             {}
 func (*CreateStream) statement()        {}
 func (*AlterStream) statement()         {}
 func (*Advance) statement()             {}
 func (*Backup) statement()              {}
 func (*CreatePattern) statement()       {}
+func (*AlterPattern) statement()        {}
 func (*Alter) statement()               {}
 func (*Drop) statement()                {}
 func (*Show) statement()                {}

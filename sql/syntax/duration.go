@@ -68,7 +68,19 @@ func FormatDuration(d time.Duration) string {
 // FormatUnit writes the unit of a TIME option, such as SECONDS.
 func FormatUnit(length time.Duration) string { return largestUnit(length).name + "S" }
 
-func (d Duration) String() string { return FormatDuration(d.Value) }
+func (d Duration) String() string {
+	if d.Value == 0 {
+		return "NONE"
+	}
+	return FormatDuration(d.Value)
+}
+
+func (p *parser) durationOrNone() *Duration {
+	if p.tok.Is("NONE") {
+		return &Duration{Pos: p.next().Pos}
+	}
+	return p.duration()
+}
 
 // mysqlInterval writes d in MySQL's grammar, which has no milliseconds.
 func mysqlInterval(d time.Duration) string {

@@ -12,12 +12,13 @@ import (
 
 // Limits on one statement.
 const (
-	MaxNesting    = 200
-	MaxComponents = 64
-	MaxOperators  = 2000 // the items of a list do not count
-	MaxTokens     = 1 << 18
-	MaxNameLength = 64
-	MaxDigits     = 10_000 // reading a number takes quadratic time
+	MaxNesting       = 200
+	MaxComponents    = 64
+	MaxOperators     = 2000 // the items of a list do not count
+	MaxTokens        = 1 << 18
+	MaxNameLength    = 64
+	MaxCommentLength = 2048
+	MaxDigits        = 10_000 // reading a number takes quadratic time
 )
 
 // The errors for a statement past a limit, to be found with [errors.Is].
@@ -56,8 +57,8 @@ func (p Pos) near() string {
 	return secretValue.ReplaceAllString(strings.TrimSpace(fmt.Sprintf("%.*s", length, rest)), "$1")
 }
 
-// secretValue finds what follows the name of a Kafka login's option, which no error may quote.
-var secretValue = regexp.MustCompile(`(?i)(sasl_\w*).*`)
+// secretValue finds what may be the value of a source's or sink's secret option, which no error may quote.
+var secretValue = regexp.MustCompile(`(?i)(sasl_\w*|schema_registry\w*|WEBHOOK\s*\().*`)
 
 // Errorf makes an error at p. The format may use %w.
 func (p Pos) Errorf(format string, args ...any) *Error {

@@ -1,9 +1,7 @@
 package syntax
 
 import (
-	"errors"
-	"slices"
-	"strings"
+	"unicode/utf8"
 )
 
 func (p *parser) statement() Statement {
@@ -60,8 +58,8 @@ func (p *parser) objectKind() ObjectKind {
 func (p *parser) create(pos Pos) Statement {
 	orReplace := p.accept("OR REPLACE")
 	kind := p.objectKind()
-	if orReplace && kind != Pattern {
-		panic(pos.Errorf("OR REPLACE works only for patterns").Hintf("use ALTER %s, or DROP it first", kind))
+	if orReplace && kind == Stream {
+		panic(pos.Errorf("OR REPLACE would lose a stream's events").Hintf("use ALTER STREAM, or DROP it first"))
 	}
 	ifNotExists := p.at("IF NOT") && p.begin("IF NOT EXISTS")
 	if orReplace && ifNotExists {
@@ -74,23 +72,22 @@ func (p *parser) create(pos Pos) Statement {
 	case Pattern:
 		return p.patternBody(&CreatePattern{Pos: pos, Name: name, OrReplace: orReplace, IfNotExists: ifNotExists})
 	case Source:
-		return p.sourceBody(&CreateSource{Pos: pos, Name: name, IfNotExists: ifNotExists})
+		return p.sourceBody(&CreateSource{Pos: pos, Name: name, OrReplace: orReplace, IfNotExists: ifNotExists})
 	default:
-		p.expect("FROM")
-		sink := &CreateSink{Pos: pos, Name: name, IfNotExists: ifNotExists, From: p.name(Pattern)}
-		p.expect("INTO KAFKA")
-		sink.Options = p.kafkaOptions()
-		return sink
+		return p.sinkBody(&CreateSink{Pos: pos, Name: name, OrReplace: orReplace, IfNotExists: ifNotExists})
 	}
 }
 
 func (p *parser) patternBody(s *CreatePattern) Statement {
+	hasComment := false
 	for {
 		switch {
 		case p.clause("FROM NOW", s.FromNow):
 			s.FromNow = true
 		case p.clause("RETENTION", s.Retention != nil):
 			s.Retention = p.duration()
+		case p.clause("COMMENT", hasComment):
+			s.Comment, hasComment = p.comment().Value, true
 		case s.OrReplace && p.clause("FORCE", s.Force):
 			s.Force = true
 		default:
@@ -106,53 +103,6 @@ func (p *parser) patternBody(s *CreatePattern) Statement {
 	}
 }
 
-func (p *parser) sourceBody(s *CreateSource) Statement {
-	p.expect("INTO")
-	if p.accept("(") {
-		s.Into = list(p, func() Name { return p.name(Stream) })
-		p.expect(")")
-	} else {
-		s.Into = []Name{p.name(Stream)}
-	}
-	if p.accept("BY") {
-		s.By = p.ident("the name of the field that picks the stream")
-	}
-	p.expect("FROM KAFKA")
-	s.Options = p.kafkaOptions()
-	return s
-}
-
-func (p *parser) kafkaOptions() []Option {
-	// The text here may hold a password, so errors give only the line and column.
-	defer func() {
-		if r := recover(); r != nil {
-			var err *Error
-			if cause, ok := r.(error); ok && errors.As(cause, &err) && err.Near != "" {
-				err.Near = "..."
-			}
-			panic(r)
-		}
-	}()
-	p.expect("(")
-	seen := map[string]bool{}
-	options := list(p, func() Option {
-		name := p.ident("the name of an option")
-		name.Name = strings.ToLower(name.Name)
-		if seen[name.Name] {
-			panic(name.Errorf("the option %s is given twice", name.Name))
-		}
-		seen[name.Name] = true
-		p.expect("=")
-		if !slices.Contains([]TokenKind{String, Number, Word}, p.tok.Kind) {
-			panic(p.expected("the value of " + name.Name + ", in quotes"))
-		}
-		value := p.next()
-		return Option{name, Literal{value.Pos, value.Value()}}
-	})
-	p.expect(")")
-	return options
-}
-
 func (p *parser) alter(pos Pos) Statement {
 	kind := p.objectKind()
 	name := p.name(kind)
@@ -164,7 +114,42 @@ func (p *parser) alter(pos Pos) Statement {
 			return &Alter{pos, kind, name, action}
 		}
 	}
-	panic(p.unexpected())
+	if kind != Pattern {
+		panic(p.unexpected())
+	}
+	return p.alterPattern(&AlterPattern{Pos: pos, Name: name})
+}
+
+func (p *parser) alterPattern(s *AlterPattern) Statement {
+	for required := true; ; required = p.accept(",") {
+		switch {
+		case p.clause("RETENTION", s.Retention != nil):
+			s.Retention = p.durationOrNone()
+		case p.clause("COMMENT", s.Comment != nil):
+			s.Comment = p.comment()
+		case required:
+			panic(p.unexpected())
+		default:
+			return s
+		}
+	}
+}
+
+func (p *parser) comment() *Literal {
+	p.accept("=")
+	text := p.quoted("the comment in quotes")
+	if utf8.RuneCountInString(text.Value) > MaxCommentLength {
+		panic(text.Errorf("a comment may have at most %d characters", MaxCommentLength))
+	}
+	return text
+}
+
+func (p *parser) quoted(what string) *Literal {
+	if p.tok.Kind != String {
+		panic(p.expected(what))
+	}
+	t := p.next()
+	return &Literal{t.Pos, t.Value()}
 }
 
 func (p *parser) show(pos Pos) Statement {
@@ -186,11 +171,7 @@ func (p *parser) show(pos Pos) Statement {
 			s.Database = p.ident("the name of a database")
 		}
 		if p.accept("LIKE") {
-			if p.tok.Kind != String {
-				panic(p.expected("a pattern in quotes"))
-			}
-			like := p.next()
-			s.Like = &Literal{like.Pos, like.Value()}
+			s.Like = p.quoted("a pattern in quotes")
 		}
 		return s
 	}
@@ -263,6 +244,13 @@ func (p *parser) subscribe(pos Pos) Statement {
 }
 
 func (p *parser) explain(pos Pos) Statement {
+	if p.tok.Is("CREATE") && p.peek(1).isAny("OR", "SOURCE", "SINK") {
+		create := p.create(p.next().Pos)
+		if _, isPattern := create.(*CreatePattern); isPattern {
+			panic(pos.Errorf("EXPLAIN takes a pattern's query or its name"))
+		}
+		return &ExplainCreate{pos, create}
+	}
 	s := &Explain{Pos: pos}
 	if second := p.peek(1); second.IsName() || second.Is("(") {
 		if p.accept("ANALYZE") {

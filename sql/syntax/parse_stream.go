@@ -60,6 +60,10 @@ func (p *parser) columnDef(stop func(afterOperand bool) bool) ColumnDef {
 }
 
 func (p *parser) streamOption(o *StreamOptions, creating bool) bool {
+	duration := p.durationOrNone
+	if creating {
+		duration = p.duration
+	}
 	switch {
 	case creating && p.clause("TIME", o.Time.Name != ""):
 		o.Time = p.ident("the name of the time column")
@@ -69,17 +73,17 @@ func (p *parser) streamOption(o *StreamOptions, creating bool) bool {
 	case creating && p.clause("KEY", o.Key != nil):
 		o.Key = p.columnNames()
 	case p.clause("LATENESS", o.Lateness != nil):
-		o.Lateness = p.duration()
+		o.Lateness = duration()
 	case p.clause("RETENTION", o.Retention != nil):
-		o.Retention = p.duration()
+		o.Retention = duration()
 	case p.at("MAX AHEAD") && p.clause("MAX AHEAD", o.MaxAhead != nil):
-		o.MaxAhead = p.duration()
+		o.MaxAhead = duration()
 	case p.tok.Is("MAX") && !p.at("MAX DELAY"):
 		p.next()
 		p.offered = append(p.offered, "DELAY", "AHEAD")
 		panic(p.unexpected())
 	case p.clause("MAX DELAY", o.MaxDelay != nil):
-		o.MaxDelay = p.duration()
+		o.MaxDelay = duration()
 	default:
 		p.offered = append(p.offered, "MAX AHEAD")
 		return false
@@ -88,22 +92,22 @@ func (p *parser) streamOption(o *StreamOptions, creating bool) bool {
 }
 
 func (p *parser) alterStream(s *AlterStream) Statement {
-	endsColumn := func(bool) bool { return p.tok.isAny(",", "ADD", "LATENESS", "RETENTION", "MAX") }
+	endsColumn := func(bool) bool { return p.tok.isAny(",", "ADD", "MODIFY", "DROP", "LATENESS", "RETENTION", "MAX") }
 	for required := true; ; required = p.accept(",") {
 		switch {
 		case p.tok.isAny("TIME", "KEY"):
 			panic(p.tok.Errorf("a stream's TIME and KEY cannot change").
 				Hintf("create a new stream and fill it with INSERT ... SELECT"))
 		case p.accept("ADD"):
+			s.Add = append(s.Add, p.addedColumns(endsColumn)...)
+		case p.accept("MODIFY"):
+			p.accept("COLUMN")
+			s.Modify = append(s.Modify, p.modifiedColumn(endsColumn))
+		case p.accept("DROP"):
 			if !p.accept("COLUMN") && p.atConstraint() {
-				panic(p.tok.Errorf("only columns can be added to a stream"))
+				panic(p.tok.Errorf("only columns can be dropped from a stream"))
 			}
-			if p.accept("(") {
-				s.Add = append(s.Add, list(p, func() ColumnDef { return p.columnDef(endsColumn) })...)
-				p.expect(")")
-			} else {
-				s.Add = append(s.Add, p.columnDef(endsColumn))
-			}
+			s.Drop = append(s.Drop, p.ident("the name of a column"))
 		case p.streamOption(&s.Options, false):
 		case required:
 			panic(p.unexpected())
@@ -111,6 +115,32 @@ func (p *parser) alterStream(s *AlterStream) Statement {
 			return s
 		}
 	}
+}
+
+func (p *parser) addedColumns(stop func(bool) bool) []ColumnDef {
+	if !p.accept("COLUMN") && p.atConstraint() {
+		panic(p.tok.Errorf("only columns can be added to a stream"))
+	}
+	ifNotExists := p.at("IF NOT EXISTS") && p.accept("IF NOT EXISTS")
+	added := func() ColumnDef {
+		def := p.columnDef(stop)
+		def.IfNotExists = ifNotExists
+		return def
+	}
+	if !p.accept("(") {
+		return []ColumnDef{added()}
+	}
+	defs := list(p, added)
+	p.expect(")")
+	return defs
+}
+
+func (p *parser) modifiedColumn(stop func(bool) bool) ColumnDef {
+	def := p.columnDef(stop)
+	if def.Definition == nil {
+		panic(p.expected("the column's new type"))
+	}
+	return def
 }
 
 // mysqlText reads tokens that are wholly MySQL's, up to an unmatched ")", the statement's end, or a

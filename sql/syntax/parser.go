@@ -245,11 +245,7 @@ func (p *parser) time() *Literal {
 	if p.tok.isAny("TIMESTAMP", "DATE", "_binary", "_utf8mb4") && p.peek(1).Kind == String {
 		p.next()
 	}
-	if p.tok.Kind != String {
-		panic(p.expected("a time in quotes, such as '2024-01-31 09:00:00'"))
-	}
-	t := p.next()
-	return &Literal{t.Pos, t.Value()}
+	return p.quoted("a time in quotes, such as '2024-01-31 09:00:00'")
 }
 
 // timeOrNull lets NULL stand for no time, as backtest() does, so that one prepared statement serves both.

@@ -90,8 +90,14 @@ func (o StreamOptions) String() string {
 
 func (s *AlterStream) String() string {
 	var changes []string
+	for _, name := range s.Drop {
+		changes = append(changes, "DROP COLUMN "+name.String())
+	}
+	for _, column := range s.Modify {
+		changes = append(changes, "MODIFY COLUMN "+column.String())
+	}
 	for _, column := range s.Add {
-		changes = append(changes, "ADD COLUMN "+column.String())
+		changes = append(changes, words("ADD COLUMN", when(column.IfNotExists, "IF NOT EXISTS"), column.String()))
 	}
 	if options := s.Options.String(); options != "" {
 		changes = append(changes, options)
@@ -107,7 +113,12 @@ func (*Backup) String() string { return "BACKUP" }
 
 func (s *CreatePattern) String() string {
 	return words("CREATE", when(s.OrReplace, "OR REPLACE"), "PATTERN", when(s.IfNotExists, "IF NOT EXISTS"),
-		s.Name.String(), when(s.FromNow, "FROM NOW"), optional("RETENTION", s.Retention), when(s.Force, "FORCE"), "AS", s.Query.String())
+		s.Name.String(), when(s.FromNow, "FROM NOW"), optional("RETENTION", s.Retention), when(s.Comment != "", "COMMENT "+QuoteString(s.Comment)),
+		when(s.Force, "FORCE"), "AS", s.Query.String())
+}
+
+func (s *AlterPattern) String() string {
+	return words("ALTER PATTERN", s.Name.String(), optional("RETENTION", s.Retention), optional("COMMENT", s.Comment))
 }
 
 func (s *Alter) String() string {
@@ -172,6 +183,8 @@ func (s *Explain) String() string {
 	return words(explainText[s.Mode], when(isSelect, "BACKTEST"), s.Target.String(), when(s.Mode == ExplainMiss, "FOR "+strconv.FormatInt(s.Seq, 10)))
 }
 
+func (s *ExplainCreate) String() string { return "EXPLAIN " + s.Create.String() }
+
 func (o Option) String() string { return o.Name.String() + " = " + o.Value.String() }
 
 // String prints the options' values as they are, secrets included.
@@ -180,14 +193,27 @@ func (s *CreateSource) String() string {
 	if len(s.Into) > 1 {
 		into = "(" + into + ")"
 	}
-	return words("CREATE SOURCE", when(s.IfNotExists, "IF NOT EXISTS"), s.Name.String(), "INTO", into,
+	return words("CREATE", when(s.OrReplace, "OR REPLACE"), "SOURCE", when(s.IfNotExists, "IF NOT EXISTS"), s.Name.String(), "INTO", into,
 		when(s.By.Name != "", "BY "+s.By.String()), "FROM KAFKA ("+commas(s.Options)+")")
 }
 
 // String prints the options' values as they are, secrets included.
 func (s *CreateSink) String() string {
-	return words("CREATE SINK", when(s.IfNotExists, "IF NOT EXISTS"), s.Name.String(), "FROM", s.From.String(),
-		"INTO KAFKA ("+commas(s.Options)+")")
+	from, into := commas(s.Patterns()), "KAFKA"
+	if s.Like != nil {
+		from = "PATTERNS LIKE " + s.Like.String()
+	}
+	if s.Filter != nil {
+		from += " WHERE " + s.Filter.String()
+	}
+	if s.Return != nil {
+		from += " RETURN " + s.Return.String()
+	}
+	if s.Webhook {
+		into = "WEBHOOK"
+	}
+	return words("CREATE", when(s.OrReplace, "OR REPLACE"), "SINK", when(s.IfNotExists, "IF NOT EXISTS"), s.Name.String(), "FROM", from,
+		"INTO", into, "("+commas(s.Options)+")")
 }
 
 func (q *Query) String() string {

@@ -42,7 +42,7 @@ func endsStatement(t Token) bool { return t.Kind == End || t.Is(";") }
 
 func recognizeExplain(l *lexer) bool {
 	first, second := l.next(), l.next()
-	if first.Is("MISS") && second.IsName() {
+	if first.Is("MISS") && second.IsName() || first.Is("CREATE") && second.isAny("OR", "SOURCE", "SINK") {
 		return true
 	}
 	if first.Is("ANALYZE") {

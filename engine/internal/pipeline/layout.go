@@ -35,7 +35,7 @@ type Source struct {
 // Layout is what one read fetches for some pipelines.
 type Layout []*Source
 
-// NewLayout returns the layout that serves all the pipelines.
+// NewLayout returns the layout that serves all the pipelines. They have the same Revision of each stream.
 func NewLayout(pipelines ...*Pipeline) Layout {
 	var layout Layout
 	for _, p := range pipelines {

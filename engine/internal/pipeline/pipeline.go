@@ -256,6 +256,9 @@ func (p *Pipeline) Fingerprint() string {
 			e.Bool(t.deriver != nil)
 			e.Count(len(t.Columns))
 			for _, c := range t.Columns {
+				if t.Stream != nil {
+					c = t.Stream.Slot(c)
+				}
 				e.Int(int64(c))
 			}
 		}

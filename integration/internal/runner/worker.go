@@ -40,6 +40,7 @@ type Worker struct {
 	Definition catalog.Definition
 	Engine     *engine.Engine
 
+	runner  *Runner
 	job     Job
 	logger  *slog.Logger
 	health  *health
@@ -53,8 +54,11 @@ func (r *Runner) startWorker(definition catalog.Definition) *Worker {
 	h, _ := r.healths.LoadOrStore(object.ID, &health{status: connector.Status{Lag: connector.UnknownLag}})
 	ctx, cancel := context.WithCancel(r.alive)
 	w := &Worker{
-		Definition: definition, Engine: r.engine, health: h.(*health), cancel: cancel,
+		Definition: definition, Engine: r.engine, runner: r, health: h.(*health), cancel: cancel,
 		logger: r.logger.With("database", object.Database, definition.Kind(), object.Name),
+	}
+	if lane, ok := definition.(*catalog.Sink); ok && lane.HasSeveral() {
+		w.logger = w.logger.With("pattern", catalog.Get[*catalog.Pattern](r.followed, lane.Pattern).Name)
 	}
 	w.job = r.newJob(w)
 	w.enter(connector.Starting)
@@ -108,6 +112,16 @@ func (w *Worker) attempt(ctx context.Context) (achieved bool, err error) {
 	err = w.job.Session(ctx)
 	after := w.health.snapshot()
 	return after.Sent != before.Sent || after.Stored != before.Stored || time.Since(began) > longSession, err
+}
+
+// Shape applies the WHERE and RETURN of the worker's sink.
+func (w *Worker) Shape(ctx context.Context, messages []connector.Message) error {
+	select {
+	case <-w.runner.shaping:
+		return w.runner.shaper(ctx, w.Definition.(*catalog.Sink), messages)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Update changes the counts and positions in the status.

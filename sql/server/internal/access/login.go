@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/vitess/go/mysql"
 
@@ -29,15 +30,40 @@ const sha256Password mysql.AuthMethodDescription = "sha256_password"
 func (g *Guard) LogIn(l *wire.Login, user string, seats int) (Seat, error) {
 	account, exists := g.account(user, l.Remote)
 	proved, err := g.prove(l, &account)
-	switch {
-	case err != nil:
+	if err == nil {
+		err = admit(user, &account, proved && exists, l.TLS)
+	}
+	if err != nil {
 		return Seat{}, err
-	case !proved || !exists || !meetsRequire(&account, l.TLS):
-		return Seat{}, mysql.NewSQLError(mysql.ERAccessDeniedError, mysql.SSAccessDeniedError, "Access denied for user '%s'", user)
-	case account.Locked:
-		return Seat{}, failure.New(failure.AccountLocked, "Access denied for user '%s'. Account is locked.", user)
 	}
 	return g.seats.take(&account, l.InProcess, seats)
+}
+
+func admit(user string, account *mysql_db.User, proved bool, secured *tls.ConnectionState) error {
+	switch {
+	case !proved || !meetsRequire(account, secured):
+		return mysql.NewSQLError(mysql.ERAccessDeniedError, mysql.SSAccessDeniedError, "Access denied for user '%s'", user)
+	case account.Locked:
+		return failure.New(failure.AccountLocked, "Access denied for user '%s'. Account is locked.", user)
+	}
+	return nil
+}
+
+// CheckPassword is LogIn for a client that has sent the password itself, and keeps no connection.
+func (g *Guard) CheckPassword(user, password string, remote net.Addr, secured *tls.ConnectionState) (sql.Client, error) {
+	account, exists := g.account(user, remote)
+	proved := account.AuthString == "" && password == ""
+	if password != "" {
+		key, given := mysql_db.UserPrimaryKey{User: account.User, Host: account.Host}, cacheOf(&account, []byte(password))
+		entry, _ := g.passwords.Load(key)
+		known, _ := entry.(cached)
+		proved = known.stored == given.stored && subtle.ConstantTimeCompare(known.digest[:], given.digest[:]) == 1
+		if !proved && isPassword(&account, make([]byte, sha1.Size), []byte(password)) {
+			proved = true
+			g.passwords.Store(key, given)
+		}
+	}
+	return sql.Client{User: account.User, Address: account.Host}, admit(user, &account, proved && exists, secured)
 }
 
 // account makes one up for an unknown user, who is then asked what any other would be.
@@ -115,9 +141,13 @@ func (g *Guard) proveWithCache(l *wire.Login, account *mysql_db.User, proof []by
 	if err != nil || !isPassword(account, l.Salt, password) {
 		return false, err
 	}
-	once := sha256.Sum256(password)
-	g.passwords.Store(key, cached{stored: account.AuthString, digest: sha256.Sum256(once[:])})
+	g.passwords.Store(key, cacheOf(account, password))
 	return true, nil
+}
+
+func cacheOf(account *mysql_db.User, password []byte) cached {
+	once := sha256.Sum256(password)
+	return cached{stored: account.AuthString, digest: sha256.Sum256(once[:])}
 }
 
 // serverKey lasts as long as the process. It is made when a client first needs it.

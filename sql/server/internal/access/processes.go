@@ -8,7 +8,7 @@ import (
 )
 
 // secretStart finds where a statement may go on to a password or key.
-var secretStart = regexp.MustCompile(`(?is)\b(IDENTIFIED|PASSWORD|KAFKA)\b`)
+var secretStart = regexp.MustCompile(`(?is)\b(IDENTIFIED|PASSWORD|KAFKA|WEBHOOK)\b`)
 
 // Processes returns the process list as the user of ctx may see it: without other
 // users' connections unless they have PROCESS, and without secrets.

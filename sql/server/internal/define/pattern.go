@@ -9,6 +9,7 @@ import (
 	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server/internal/action"
+	"github.com/sequentdb/sequent/sql/server/internal/failure"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 	"github.com/sequentdb/sequent/sql/server/internal/relation"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -36,6 +37,9 @@ func (p *Planner) CreatePattern(ctx *sql.Context, st *syntax.CreatePattern) (act
 		return action.Action{}, err
 	}
 	definition, compiled, err := plan.DefinePattern(p.scope.Catalog(), current, st)
+	if err == nil {
+		err = p.checkReplacement(ctx, definition, replacingOf(st))
+	}
 	if err != nil {
 		return action.Action{}, err
 	}
@@ -48,6 +52,39 @@ func (p *Planner) CreatePattern(ctx *sql.Context, st *syntax.CreatePattern) (act
 		_, _ = relation.CheckPattern(ctx, p.scope, created) // for its warnings; the pattern exists whatever it says
 		return nil
 	}), nil
+}
+
+// checkReplacement asks for ALTER on the patterns that are replaced with the one that they read.
+func (p *Planner) checkReplacement(ctx *sql.Context, definition *catalog.Pattern, replacing live.Replacing) error {
+	definitions := p.scope.Catalog()
+	old := catalog.Find[*catalog.Pattern](definitions, definition.Database, definition.Name)
+	if old == nil || replacing == live.NoReplacing {
+		return nil
+	}
+	for _, reader := range definitions.Readers(old.ID) {
+		if !p.scope.Guard.Sees(ctx, reader.Database, reader.Name) {
+			return failure.New(failure.TableAccessDenied, "ALTER command denied to user '%s' for a pattern that reads %s", ctx.Client().User, catalog.Describe(old))
+		}
+		if err := p.scope.Guard.Require(ctx, sql.PrivilegeType_Alter, reader.Database, reader.Name); err != nil {
+			return err
+		}
+	}
+	return p.scope.Engine.Patterns.CheckReplacement(definitions, definition, replacing)
+}
+
+// AlterPattern plans a change of RETENTION or COMMENT.
+func (p *Planner) AlterPattern(ctx *sql.Context, st *syntax.AlterPattern) (action.Action, error) {
+	pattern, err := lookup.Find[*catalog.Pattern](ctx, p.scope, sql.PrivilegeType_Alter, st.Name)
+	return p.txn.Change(func(ctx *sql.Context) error {
+		return p.scope.Engine.Patterns.Amend(ctx, pattern, func(amended *catalog.Pattern) {
+			if st.Retention != nil {
+				amended.Retention = st.Retention.Value.Microseconds()
+			}
+			if st.Comment != nil {
+				amended.Comment = st.Comment.Value
+			}
+		})
+	}), err
 }
 
 func replacingOf(st *syntax.CreatePattern) live.Replacing {

@@ -91,24 +91,6 @@ func (p *Planner) declare(ctx *sql.Context, edit *catalog.Edit, lines []*syntax.
 	return nil
 }
 
-// AlterStream plans ALTER STREAM.
-func (p *Planner) AlterStream(ctx *sql.Context, st *syntax.AlterStream) (action.Action, error) {
-	old, err := lookup.Find[*catalog.Stream](ctx, p.scope, sql.PrivilegeType_Alter, st.Name)
-	if err != nil {
-		return action.Action{}, err
-	}
-	return p.txn.Change(func(*sql.Context) error {
-		return p.scope.Engine.Define(func(c *ingest.Change) error {
-			// Another connection may have altered it since.
-			altered, err := plan.AlterStream(c.Catalog, cmp.Or(catalog.Get[*catalog.Stream](c.Catalog, old.ID), old), st)
-			if err != nil {
-				return err
-			}
-			return c.Replace(altered)
-		})
-	}), nil
-}
-
 // Advance plans ADVANCE STREAM. It asks for INSERT, since an event moves the same clocks.
 func (p *Planner) Advance(ctx *sql.Context, st *syntax.Advance) (action.Action, error) {
 	stream, err := lookup.Find[*catalog.Stream](ctx, p.scope, sql.PrivilegeType_Insert, st.Name)

@@ -5,6 +5,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -25,6 +26,14 @@ func (s *Scope) RequireKafkaAdministrator(ctx *sql.Context) error {
 		return err
 	}
 	return s.Guard.Require(ctx, sql.PrivilegeType_Super, "", "")
+}
+
+// FullKafka returns the manager for a statement that needs more than connector.Manager.
+func (s *Scope) FullKafka() (connector.FullManager, error) {
+	if full, ok := s.Kafka.(connector.FullManager); ok {
+		return full, nil
+	}
+	return nil, failure.New(mysql.ERNotSupportedYet, "this server's sources and sinks cannot be replaced, and have no webhooks, lists of patterns, WHERE or RETURN")
 }
 
 // Connector returns a source or a sink.

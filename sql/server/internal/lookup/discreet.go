@@ -34,7 +34,7 @@ func (s *Scope) withKnownUsers(ctx *sql.Context, err error, inUse *catalog.InUse
 	if len(known) == len(inUse.Users) {
 		return err
 	}
-	return &catalog.InUseError{Needed: inUse.Needed, Users: known, Unnamed: true}
+	return &catalog.InUseError{Needed: inUse.Needed, Column: inUse.Column, Users: known, Unnamed: true}
 }
 
 // FailureOf returns why a pattern has failed. The reason may quote an event, so only readers of its streams get it.

@@ -13,6 +13,7 @@ import (
 	"github.com/sequentdb/sequent/sql/internal/selection"
 	"github.com/sequentdb/sequent/sql/server/internal/relation"
 	"github.com/sequentdb/sequent/sql/sqltype"
+	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -55,6 +56,19 @@ func (p *Planner) parseView(ctx *sql.Context, stored *catalog.View) (*selection.
 	definition := parsed.(*sqlparser.DDL).ViewSpec
 	view := &selection.View{Database: stored.Database, Name: stored.Name, Columns: definition.Columns, Select: definition.ViewExpr}
 	return view, p.adapt(ctx, view.Select, text, stored.Database)
+}
+
+// ViewColumns returns none for a view that no longer works, or that the user cannot read.
+func (p *Planner) ViewColumns(ctx *sql.Context, view *catalog.View) sql.Schema {
+	rows, err := p.SelectText(ctx, "SELECT * FROM "+syntax.Backquote(view.Database)+"."+syntax.Backquote(view.Name))
+	if err != nil {
+		return nil
+	}
+	schema := rows.Schema()
+	for _, c := range schema {
+		*c = sql.Column{Name: c.Name, Type: c.Type, Nullable: c.Nullable, DatabaseSource: view.Database, Source: view.Name}
+	}
+	return schema
 }
 
 // systemTable is one of information_schema or mysql, whose rows go-mysql-server makes.

@@ -27,6 +27,15 @@ func (p *Planner) Select(ctx *sql.Context, parsed sqlparser.SelectStatement, tex
 	return p.selectWith(ctx, parsed, text, p.options(ctx, text))
 }
 
+// SelectText is Select for a statement that the server has written.
+func (p *Planner) SelectText(ctx *sql.Context, text string) (Selection, error) {
+	parsed, text, err := Parse(ctx, text)
+	if err != nil {
+		return Selection{}, err
+	}
+	return p.Select(ctx, parsed.(sqlparser.SelectStatement), text)
+}
+
 func (p *Planner) options(ctx *sql.Context, text string) selection.Options {
 	assigns := strings.Contains(text, ":=") || strings.Contains(text, grammar.AssignMarker)
 	return selection.Options{Catalog: names{p, p.reader}, Database: ctx.GetCurrentDatabase(), Assigns: assigns}

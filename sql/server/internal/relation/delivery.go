@@ -4,13 +4,12 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/sequentdb/sequent/catalog"
-	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/sql/internal/selection"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// DeliveryFunction is the table function through which a subscription's filter reads the matches to deliver.
+// DeliveryFunction is the table function through which the filter of a subscription or a sink reads the matches to deliver.
 const DeliveryFunction = "_matches_to_deliver"
 
 func openDelivery(ctx *sql.Context, _ string, _ []*syntax.Literal) (*table, error) {
@@ -20,12 +19,15 @@ func openDelivery(ctx *sql.Context, _ string, _ []*syntax.Literal) (*table, erro
 	return nil, sql.ErrTableFunctionNotFound.New(DeliveryFunction)
 }
 
-// Deliver makes some matches the rows of that function.
-func (rd *Reader) Deliver(columns []catalog.Column, rows []live.Row) {
+// Deliver makes so many matches the rows of that function. It asks for the cells that are read.
+func (rd *Reader) Deliver(columns []catalog.Column, rows int, cell func(row, column int) column.Value) {
 	rd.delivery = computedTable(DeliveryFunction, columns, func(_ *sql.Context, r selection.Request, emit emitter) error {
 		values := make([]column.Value, len(r.Columns))
-		for i := range rows {
-			if err := emit(pick(values, &rows[i], r.Columns)); err != nil {
+		for row := range rows {
+			for i, at := range r.Columns {
+				values[i] = cell(row, at)
+			}
+			if err := emit(values); err != nil {
 				return err
 			}
 		}

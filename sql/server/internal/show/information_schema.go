@@ -1,20 +1,20 @@
 package show
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
-	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 	"github.com/sequentdb/sequent/sql/server/internal/plain"
 	"github.com/sequentdb/sequent/sql/server/internal/relation"
-	"github.com/sequentdb/sequent/sql/syntax"
 )
 
-// InformationSchema returns the library's information_schema with its mistakes corrected.
+// InformationSchema returns the library's information_schema with its mistakes corrected, and with Sequent's own tables.
 func InformationSchema(library sql.Database) sql.Database { return informationSchema{library} }
 
 // informationSchema gives each statement tables of its own, since go-mysql-server writes to them as it plans.
@@ -23,6 +23,9 @@ type informationSchema struct{ sql.Database }
 func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
 	if lent := relation.ReaderOf(ctx).Lent(name); lent != nil {
 		return lent, true, nil
+	}
+	if table := ownTables[strings.ToLower(name)]; table != nil {
+		return table(strings.ToLower(name)), true, nil
 	}
 	found, ok, err := information_schema.NewInformationSchemaDatabase().GetTableInsensitive(ctx, name)
 	switch t := found.(type) {
@@ -37,6 +40,11 @@ func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql
 		}
 	}
 	return found, ok, err
+}
+
+func (s informationSchema) GetTableNames(ctx *sql.Context) ([]string, error) {
+	names, err := s.Database.GetTableNames(ctx)
+	return slices.AppendSeq(names, maps.Keys(ownTables)), err
 }
 
 // The places of the names in a row of TABLES or COLUMNS.
@@ -102,7 +110,7 @@ func (list columnLister) withViews(ctx *sql.Context, c sql.Catalog, columns sql.
 	})
 	for _, database := range c.AllDatabases(ctx) {
 		for _, view := range lookup.Visible[*catalog.View](ctx, relation.ReaderOf(ctx).Scope(), database.Name()) {
-			schema := viewColumns(ctx, view)
+			schema := plain.PlannerOf(ctx).ViewColumns(ctx, view)
 			more, err := collect(ctx, func() (sql.RowIter, error) { return list(ctx, loneView{c, view}, schema) })
 			if err != nil {
 				return nil, err
@@ -111,24 +119,6 @@ func (list columnLister) withViews(ctx *sql.Context, c sql.Catalog, columns sql.
 		}
 	}
 	return sql.RowsToRowIter(rows...), nil
-}
-
-// viewColumns returns none for a view that no longer works, or that the user cannot read.
-func viewColumns(ctx *sql.Context, view *catalog.View) sql.Schema {
-	text := "SELECT * FROM " + syntax.Backquote(view.Database) + "." + syntax.Backquote(view.Name)
-	parsed, text, err := plain.Parse(ctx, text)
-	if err != nil {
-		return nil
-	}
-	rows, err := plain.PlannerOf(ctx).Select(ctx, parsed.(sqlparser.SelectStatement), text)
-	if err != nil {
-		return nil
-	}
-	schema := rows.Schema()
-	for _, c := range schema {
-		*c = sql.Column{Name: c.Name, Type: c.Type, Nullable: c.Nullable, DatabaseSource: view.Database, Source: view.Name}
-	}
-	return schema
 }
 
 // loneView is a catalog with one database, whose one table has a view's name.

@@ -15,24 +15,35 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-func (p *Planner) patterns(ctx *sql.Context, st *syntax.Show) (action.Action, error) {
-	patterns, err := shown[*catalog.Pattern](ctx, p, st)
-	columns := sql.Schema{
+var patternListing = listing[*catalog.Pattern]{
+	columns: sql.Schema{
 		action.TextColumn("name"), action.TextColumn("state"), action.NumberColumn("matches"), action.NumberColumn("late_events"), action.NumberColumn("lag_events"),
 		action.TimeColumn("clock"), action.NumberColumn("open_attempts"), action.NumberColumn("state_bytes"), action.TextColumn("error"),
 		action.NumberColumn("version"), action.NumberColumn("last_match_id"), {Name: "cpu_seconds", Type: types.Float64},
-	}
-	return action.Listing(columns, func(ctx *sql.Context, add func(...any) error) error {
-		statuses, err := p.scope.Engine.Patterns.Status(ctx, patterns...)
-		for _, s := range statuses {
-			if err == nil {
-				err = add(s.Pattern.Name, string(s.State), s.Matches, s.LateEvents, s.LagEvents,
-					action.TimeCell(s.Clock), s.OpenAttempts, s.StateBytes, action.TextCell(p.scope.FailureOf(ctx, s)), s.Pattern.Version, s.LastID,
-					float64(s.Busy.Microseconds())/1e6)
-			}
+	},
+	list:    listPatterns,
+	more:    sql.Schema{secondsColumn("retention_seconds"), action.TextColumn("comment"), longColumn("definition")},
+	details: patternDetails,
+}
+
+func listPatterns(ctx *sql.Context, scope *lookup.Scope, patterns []*catalog.Pattern, add func(*catalog.Pattern, ...any) error) error {
+	statuses, err := scope.Engine.Patterns.Status(ctx, patterns...)
+	for _, s := range statuses {
+		if err == nil {
+			err = add(s.Pattern, s.Pattern.Name, string(s.State), s.Matches, s.LateEvents, s.LagEvents,
+				action.TimeCell(s.Clock), s.OpenAttempts, s.StateBytes, action.TextCell(scope.FailureOf(ctx, s)), s.Pattern.Version, s.LastID,
+				float64(s.Busy.Microseconds())/1e6)
 		}
-		return err
-	}), err
+	}
+	return err
+}
+
+// patternDetails takes SELECT, as SHOW CREATE PATTERN does.
+func patternDetails(ctx *sql.Context, scope *lookup.Scope, pattern *catalog.Pattern) []any {
+	if !scope.Guard.Has(ctx, sql.PrivilegeType_Select, pattern.Database, pattern.Name) {
+		return []any{nil, nil, nil}
+	}
+	return []any{secondsCell(pattern.Retention), action.TextCell(pattern.Comment), plan.ShowCreatePattern(pattern)}
 }
 
 func (p *Planner) createPattern(ctx *sql.Context, name syntax.Name) (action.Action, error) {

@@ -41,17 +41,17 @@ func (p *Planner) BeginDump(taker *dump.Taker) { p.dump = taker }
 func (p *Planner) List(ctx *sql.Context, st *syntax.Show) (action.Action, error) {
 	switch st.Kind {
 	case syntax.Stream:
-		return p.streams(ctx, st)
+		return streamListing.show(ctx, p, st)
 	case syntax.Pattern:
-		return p.patterns(ctx, st)
+		return patternListing.show(ctx, p, st)
 	}
 	if err := p.scope.RequireKafka(); err != nil {
 		return action.Action{}, err
 	}
 	if st.Kind == syntax.Source {
-		return p.sources(ctx, st)
+		return sourceListing.show(ctx, p, st)
 	}
-	return p.sinks(ctx, st)
+	return sinkListing.show(ctx, p, st)
 }
 
 // Create plans SHOW CREATE of a stream, pattern, source or sink.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
@@ -22,7 +21,7 @@ func (sub *subscriber) filter(ctx *sql.Context, rows []live.Row) ([]live.Row, er
 	}
 	reader := relation.ReaderOf(ctx)
 	defer reader.EndReads()
-	reader.Deliver(sub.columns, rows)
+	reader.Deliver(sub.columns, len(rows), func(row, at int) column.Value { return rows[row].At(at) })
 	passes, err := sub.selectIDs(ctx, fmt.Sprintf("SELECT %s FROM %s() AS %s WHERE (%s\n)",
 		relation.MatchIDColumn, relation.DeliveryFunction, syntax.Backquote(sub.pattern.Name), sub.Filter))
 	if err != nil {
@@ -37,11 +36,7 @@ func (sub *subscriber) filter(ctx *sql.Context, rows []live.Row) ([]live.Row, er
 
 // selectIDs runs a SELECT of match_id inside the SUBSCRIBE, with the user's privileges.
 func (sub *subscriber) selectIDs(ctx *sql.Context, text string) (map[uint64]bool, error) {
-	parsed, text, err := plain.Parse(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	query, err := sub.plain.Select(ctx, parsed.(sqlparser.SelectStatement), text)
+	query, err := sub.plain.SelectText(ctx, text)
 	if err != nil {
 		return nil, err
 	}

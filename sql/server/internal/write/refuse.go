@@ -52,7 +52,7 @@ func (w *Writer) Refuse(ctx *sql.Context, parsed sqlparser.Statement) error {
 	for _, name := range altered {
 		switch d := w.scope.Relation(ctx, name).(type) {
 		case *catalog.Stream:
-			return failure.New(failure.WrongObject, "`%s` is a stream, not a table; ALTER STREAM adds columns and changes its options", d.Name)
+			return failure.New(failure.WrongObject, "`%s` is a stream, not a table; ALTER STREAM changes its columns and options", d.Name)
 		case *catalog.Pattern:
 			return failure.New(failure.WrongObject, "`%s` is a pattern, not a table; use ALTER PATTERN or CREATE OR REPLACE PATTERN", d.Name)
 		}

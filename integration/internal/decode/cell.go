@@ -12,6 +12,7 @@ import (
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/integration/internal/jsonrecord"
+	"github.com/sequentdb/sequent/integration/internal/typedjson"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -56,6 +57,9 @@ func (c *cell) json(value jsontext.Value) (column.Value, error) {
 	case c.class == sqltype.JSON:
 		return c.input.Text(string(value))
 	case first == '"':
+		if content, isBytes := typedjson.Bytes(value); isBytes {
+			return c.text(content)
+		}
 		return c.text(jsonrecord.Unquote(value))
 	case first == '{' || first == '[':
 		return c.refuse("%.48s is nested, which %s cannot hold; it needs a JSON column", value, c.column.Type.SQL)

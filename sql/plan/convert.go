@@ -11,17 +11,22 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// A checkpoint of format 1 has today's slots, but its computed values have the
-// types that expressions had then. A saved value tells its own kind and scale, so
-// it can be converted. A key does not, so one whose form may differ is refused.
+// A checkpoint of format 1, or from before MODIFY COLUMN, has today's slots, but its values
+// have the types of that time. A saved value tells its own kind and scale, so it can
+// be converted. A key does not, so one whose form may differ is refused.
 
 // CompileForFormat1 implements [machine.Upgrader].
-func (Compiler) CompileForFormat1(c *catalog.Catalog, p *catalog.Pattern) (*machine.Query, error) {
-	r, err := patternRequest(c, p)
+func (c Compiler) CompileForFormat1(now *catalog.Catalog, p *catalog.Pattern) (*machine.Query, error) {
+	return c.CompileToConvert(nil, now, p)
+}
+
+// CompileToConvert implements [machine.Converter].
+func (Compiler) CompileToConvert(earlier, now *catalog.Catalog, p *catalog.Pattern) (*machine.Query, error) {
+	r, err := patternRequest(now, p)
 	if err != nil {
 		return nil, err
 	}
-	r.format1 = true
+	r.converting, r.earlier = true, earlier
 	plan, err := r.plan(newMySQL(), innerPlans{})
 	if err != nil {
 		return nil, err
@@ -30,17 +35,20 @@ func (Compiler) CompileForFormat1(c *catalog.Catalog, p *catalog.Pattern) (*mach
 }
 
 // restorer returns what converts the input's saved events, and has its calls convert
-// their saved values. It returns nil unless the query is for a checkpoint of format 1.
+// their saved values. It returns nil unless the query is converting.
 func (p *planner) restorer(in *input) (func(*column.Event) error, error) {
-	if !p.format1 {
+	if !p.converting {
 		return nil, nil
 	}
-	if err := in.checkFormat1Keys(); err != nil {
+	if err := p.checkSavedKeys(in); err != nil {
 		return nil, err
 	}
 	var slots []converter
 	for _, c := range in.read {
-		slots = append(slots, in.columnRestorer(c))
+		slots = append(slots, p.columnRestorer(in, c))
+	}
+	for _, l := range in.lookups {
+		slots = append(slots, restoreByKind(l.typ))
 	}
 	for i, call := range in.callLayouts {
 		in.calls[i].Restore = restoreByKind(call.kept)
@@ -57,10 +65,10 @@ func (p *planner) restorer(in *input) (func(*column.Event) error, error) {
 	}, nil
 }
 
-func (in *input) checkFormat1Keys() error {
+func (p *planner) checkSavedKeys(in *input) error {
 	for _, c := range in.keyed {
-		was, known := in.format1Type(c)
-		if now := in.columns[c].Type; known && !sameKeys(was, now) {
+		was, known := p.savedType(in, c)
+		if now := in.columns[c].Type; known && (!sameKeys(was, now) || p.earlier != nil && was.Kind != now.Kind) {
 			return fmt.Errorf("its partitions are by %s as %s, which is now %s", in.columns[c].Name, was.SQL, now.SQL)
 		}
 	}
@@ -82,16 +90,22 @@ func sameKeys(a, b column.Type) bool {
 	return sameClass && a.Kind == b.Kind && a.Scale == b.Scale && a.Collation == b.Collation
 }
 
-// format1Type returns the type that a column had in format 1. That of an inner pattern's partition is not stored.
-func (in *input) format1Type(c int) (was column.Type, known bool) {
+// savedType returns the type that a column had when the checkpoint was made. That of an inner pattern's partition is not stored.
+func (p *planner) savedType(in *input, c int) (was column.Type, known bool) {
 	const times = 2 // match_start and match_time
 	switch {
+	case in.inner == nil && p.earlier != nil:
+		stream := catalog.Get[*catalog.Stream](p.earlier, in.object.ID)
+		return stream.Columns[stream.Index(in.stream.Slot(c))].Type, true
 	case in.inner == nil || c < times:
 		return in.columns[c].Type, true
 	case c-times >= len(in.inner.Pattern.Columns):
 		return was, false
 	}
 	pattern, result := in.inner.Pattern, c-times
+	if p.earlier != nil {
+		return catalog.Get[*catalog.Pattern](p.earlier, pattern.ID).Columns[result].Type, true
+	}
 	for _, widening := range pattern.Widenings {
 		if widening.Slot == pattern.Slots[result] {
 			return widening.From, true
@@ -100,8 +114,8 @@ func (in *input) format1Type(c int) (was column.Type, known bool) {
 	return pattern.Columns[result].Type, true
 }
 
-func (in *input) columnRestorer(c int) converter {
-	was, known := in.format1Type(c)
+func (p *planner) columnRestorer(in *input, c int) converter {
+	was, known := p.savedType(in, c)
 	if !known {
 		return restoreByKind(in.columns[c].Type)
 	}

@@ -1,4 +1,4 @@
-// Package decode turns the JSON of Kafka records into rows of streams.
+// Package decode turns the JSON records of Kafka and HTTP into rows of streams.
 package decode
 
 import (
@@ -29,6 +29,11 @@ type Options struct {
 	Key, Timestamp string
 	// EpochUnit is the unit of a number in a date column. With 0, its size tells.
 	EpochUnit time.Duration
+}
+
+// EpochUnits names the values of Options.EpochUnit.
+var EpochUnits = map[string]time.Duration{
+	"seconds": time.Second, "milliseconds": time.Millisecond, "microseconds": time.Microsecond, "nanoseconds": time.Nanosecond,
 }
 
 // Decoder serves one goroutine.
