@@ -34,6 +34,21 @@ func (c *clientFlags) connect(ctx context.Context, database string) (*sql.DB, er
 	return c.connectWith(ctx, database, password)
 }
 
+// withConn does some work on one connection.
+func (c *clientFlags) withConn(ctx context.Context, database string, work func(*sql.Conn) error) error {
+	db, err := c.connect(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return work(conn)
+}
+
 func (c *clientFlags) connectWith(ctx context.Context, database, password string) (_ *sql.DB, err error) {
 	config := mysql.NewConfig()
 	config.Net, config.Addr, config.User, config.DBName = "tcp", c.Server, c.User, database

@@ -15,7 +15,11 @@ import (
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Demo    demoCommand    `cmd:"" help:"Run a temporary server with example patterns and generated events."`
-	Import  importCommand  `cmd:"" help:"Load a CSV, TSV or JSON Lines file into a stream."`
+	Import  importCommand  `cmd:"" help:"Load CSV, TSV, JSON or Parquet files into a stream or table."`
+	Export  exportCommand  `cmd:"" help:"Write a query's rows as CSV, JSON Lines or Parquet."`
+	Apply   applyCommand   `cmd:"" help:"Make a database match files of CREATE statements."`
+	Dump    dumpCommand    `cmd:"" help:"Write a database's definitions as files for apply."`
+	Test    testCommand    `cmd:"" help:"Run the tests of rules, with no server."`
 	Backup  backupCommand  `cmd:"" help:"Copy a running server's data into a file."`
 	Restore restoreCommand `cmd:"" help:"Make a new data directory from a backup."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -149,12 +149,12 @@ func (t *tableReader) next() (row, error) {
 			t.cells[i] = cell{text, formPlain}
 		}
 	}
-	return row{rec.line, t.cells}, nil
+	return row{onLine(rec.line), t.cells}, nil
 }
 
 func (t *tableReader) checkWidth(rec record) error {
 	if len(rec.cells) < t.named {
-		return cellError(rec.line, t.header.cells[len(rec.cells)],
+		return cellError(onLine(rec.line), t.header.cells[len(rec.cells)],
 			fmt.Errorf("the row ends after %d of the %d columns that line %d names", len(rec.cells), t.named, t.header.line))
 	}
 	if extra := slices.IndexFunc(rec.cells[t.named:], isFilled); extra >= 0 {

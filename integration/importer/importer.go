@@ -1,9 +1,9 @@
-// Package importer loads CSV, TSV and JSON Lines files into a stream, through the MySQL wire.
+// Package importer loads CSV, TSV, JSON and Parquet files into a stream or a reference table, through the MySQL wire.
 //
-// An import reads its file twice, a row at a time. The first pass profiles every column, which
-// settles the types of a new stream and how dates and numbers are spelled. The second converts the
-// rows and sends them as one LOAD DATA in one transaction, so either all are stored or none.
-// What the whole file leaves ambiguous is an error that names the option which settles it.
+// An import reads each file twice, a row at a time. The first pass profiles every column, which
+// settles the types of a new stream and how the file spells dates and numbers. The second converts
+// the rows and sends them, those of all files in one transaction, so either all are stored or none.
+// What a whole file leaves ambiguous is an error that names the option which settles it.
 package importer
 
 import (
@@ -14,12 +14,14 @@ import (
 	"io"
 )
 
-// Options describe one import. Only Stream and Input are required.
+// Options describe one import. Only Stream, and Input or Files, are required.
 type Options struct {
-	// Stream receives the rows. It is created if it does not exist.
+	// Stream receives the rows. It is created if it does not exist, and may be a reference table.
 	Stream string
 	// Input is the file. Anything but a regular file is first copied to a temporary one.
 	Input io.Reader
+	// Files are several inputs in its place. Each may be compressed, and have its own format and columns.
+	Files []File
 
 	// Encoding names the encoding of a file with no byte-order mark. The default is UTF-8.
 	Encoding string
@@ -29,6 +31,8 @@ type Options struct {
 	HeaderLine int
 	// TimeColumn is the file's column with the event time, or "_time" for the server's stamp.
 	TimeColumn string
+	// TimeOfDay is the column whose time of day is added to an event time that is only a date.
+	TimeOfDay string
 	// TimeFormat is dmy, mdy, ymd, a strftime pattern, or for numbers s, ms, us, ns or excel.
 	TimeFormat string
 	// Decimal is the decimal mark, "." or ",". By default the numbers decide.
@@ -39,9 +43,17 @@ type Options struct {
 	Types map[string]string
 	// SkipDuplicates leaves out rows whose unique key is taken, which are otherwise bad rows.
 	SkipDuplicates bool
+	// Flatten makes a column of each field inside an object, named like source.ip.
+	Flatten bool
 
 	// Progress, if set, is the terminal on which to draw a progress bar.
 	Progress io.Writer
+}
+
+// File is an input, and its name for messages.
+type File struct {
+	Name  string
+	Input io.Reader
 }
 
 // Result tells what an import did.
@@ -54,7 +66,7 @@ type Result struct {
 	Warnings []string
 }
 
-// Import loads a file into a stream of db's current database. After an error no row is stored and
+// Import loads files into a stream or table of db's current database. After an error no row is stored and
 // no new stream remains, unless the error says otherwise.
 func Import(ctx context.Context, db *sql.DB, opts Options) (Result, error) {
 	spelling, err := newSpelling(opts)
@@ -65,38 +77,73 @@ func Import(ctx context.Context, db *sql.DB, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("reading the definition of stream %s: %w", opts.Stream, err)
 	}
-	src, err := openSource(opts, existing.columnNames())
-	if err != nil {
-		return Result{}, err
+	files := opts.Files
+	if files == nil {
+		files = []File{{Input: opts.Input}}
 	}
-	defer src.close()
-
-	file, err := surveyFile(ctx, src, spelling)
-	if err != nil {
-		return Result{}, err
-	}
-	if existing != nil {
-		p, err := planForExisting(file, existing, opts)
-		if err != nil {
-			return Result{}, err
+	parts := make([]*part, len(files))
+	for i, file := range files {
+		parts[i] = &part{}
+		if len(files) > 1 {
+			parts[i].name = file.Name
 		}
-		return load(ctx, db, src, p)
+		opts.Input = file.Input
+		if parts[i].src, err = openSource(opts, existing.columnNames()); err != nil {
+			return Result{}, parts[i].failure(err)
+		}
+		defer parts[i].src.close()
+		if parts[i].survey, err = surveyFile(ctx, parts[i].src, spelling); err != nil {
+			return Result{}, parts[i].failure(err)
+		}
 	}
-	p, err := planForNew(file, opts)
-	if err != nil {
-		return Result{}, err
+	if existing == nil {
+		return createAndLoad(ctx, db, parts, opts)
 	}
-	return createAndLoad(ctx, db, src, p)
+	for _, part := range parts {
+		if part.plan, err = planForExisting(part.survey, existing, opts); err != nil {
+			return Result{}, part.failure(err)
+		}
+	}
+	return load(ctx, db, parts)
 }
 
-func createAndLoad(ctx context.Context, db *sql.DB, src *source, p *plan) (Result, error) {
+// part is one file of an import.
+type part struct {
+	// name is empty if it is the only one.
+	name   string
+	src    *source
+	survey *survey
+	plan   *plan
+}
+
+func (p *part) failure(err error) error {
+	if p.name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.name, err)
+}
+
+func createAndLoad(ctx context.Context, db *sql.DB, parts []*part, opts Options) (Result, error) {
+	all := parts[0].survey
+	for _, part := range parts[1:] {
+		all = all.with(part.survey)
+	}
+	p, err := designStream(all, opts)
+	if err != nil {
+		return Result{}, err
+	}
+	for _, part := range parts {
+		if part.plan, err = p.forFile(part.survey, opts); err != nil {
+			return Result{}, part.failure(err)
+		}
+	}
 	statement := p.createStatement()
 	if _, err := db.ExecContext(ctx, statement); err != nil {
 		return Result{}, fmt.Errorf("%w\nin the statement\n%s", err, statement)
 	}
-	result, err := load(ctx, db, src, p)
+	result, err := load(ctx, db, parts)
 	if err == nil {
-		result.Created = statement
+		result.Created, result.Warnings = statement, append(p.warnings, result.Warnings...)
 		return result, nil
 	}
 	if errors.Is(err, errOutcomeUnknown) {
@@ -108,9 +155,19 @@ func createAndLoad(ctx context.Context, db *sql.DB, src *source, p *plan) (Resul
 	return Result{}, err
 }
 
+// place is a line of a file, or in one whose lines say nothing, a record.
+type place struct {
+	unit   string
+	number int
+}
+
+func onLine(number int) place { return place{"line", number} }
+
+func (p place) String() string { return fmt.Sprintf("%s %d", p.unit, p.number) }
+
 // cellError places a cause in the file.
-func cellError(line int, column string, cause error) error {
-	return fmt.Errorf("line %d, column %q: %w", line, column, cause)
+func cellError(line place, column string, cause error) error {
+	return fmt.Errorf("%s, column %q: %w", line, column, cause)
 }
 
 // excerpt quotes a value for a message, shortened and with control characters made visible.

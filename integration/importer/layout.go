@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -21,29 +22,31 @@ var separators = []string{"\t", ";", ",", "|"}
 
 var (
 	jsonObjectStart = regexp.MustCompile(`(?m)^\s*\{\s*["}]`)
-	jsonArrayStart  = regexp.MustCompile(`^\s*\[\s*[{\[]`)
+	jsonArrayStart  = regexp.MustCompile(`^\s*\[\s*([{\[]|\]\s*$)`)
 	separatorHint   = regexp.MustCompile(`^"?sep=(.)`)
 )
 
-// layout says how a file's text divides into rows. It is JSON Lines when there is no separator.
+// layout says how a file's text divides into rows. It is JSON when there is no separator.
 type layout struct {
 	separator string
 	header    record
 	// titled says that there is text above the header.
 	titled bool
-	// known names the stream's columns, for JSON Lines.
-	known []string
+	// isArray says that the file is one JSON array.
+	isArray bool
 }
 
-func (l layout) reader(lines *lineReader) rowReader {
-	if l.separator == "" {
-		return newJSONReader(lines, l.known)
+func detectLayout(text io.Reader, opts Options, known []string) (layout, error) {
+	// An array may be one line of any length.
+	buffered := bufio.NewReader(text)
+	start, err := buffered.Peek(buffered.Size())
+	if errors.Is(err, errDamaged) {
+		return layout{}, err
 	}
-	return newTableReader(lines, l.separator, l.header)
-}
-
-func detectLayout(open func() *lineReader, opts Options, known []string) (layout, error) {
-	sample, err := readSample(open(), opts.HeaderLine)
+	if opts.Separator == "" && jsonArrayStart.Match(start) {
+		return layout{isArray: true}, nil
+	}
+	sample, err := readSample(newLineReader(buffered), opts.HeaderLine)
 	if err != nil {
 		return layout{}, err
 	}
@@ -61,10 +64,8 @@ func detectLayout(open func() *lineReader, opts Options, known []string) (layout
 	case hint != nil:
 		candidates = hint[1:]
 		sample = sample[strings.IndexByte(sample, '\n'):]
-	case jsonArrayStart.MatchString(sample):
-		return layout{}, errors.New("the file is a JSON array, but JSON Lines has one object a line; jq -c '.[]' converts it")
 	case isJSONLines(sample):
-		return layout{known: known}, nil
+		return layout{}, nil
 	}
 	return detectTable(sample, candidates, opts.HeaderLine, known)
 }

@@ -17,41 +17,84 @@ import (
 
 var errOutcomeUnknown = errors.New("the connection broke during COMMIT, so either all rows are stored or none; count them before importing again")
 
-// load sends the whole file in one transaction.
-func load(ctx context.Context, db *sql.DB, src *source, p *plan) (Result, error) {
+// load sends all the files in one transaction.
+func load(ctx context.Context, db *sql.DB, parts []*part) (result Result, err error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	defer conn.Close()
-	// Times are sent in UTC, which matters to TIMESTAMP columns.
-	for _, statement := range []string{"SET time_zone = '+00:00'", "BEGIN"} {
+	// Times are sent in UTC, which matters to TIMESTAMP columns. A table's values must fit, and have backslash escapes.
+	for _, statement := range []string{"SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE'", "BEGIN"} {
 		if _, err := conn.ExecContext(ctx, statement); err != nil {
 			return Result{}, err
 		}
 	}
 	// Once every row is sent, an interrupt would only leave the outcome in doubt.
 	finishing := context.WithoutCancel(ctx)
-	rows, duplicates, err := sendRows(ctx, conn, src, p)
-	if err == nil && duplicates > 0 && !p.skipDuplicates {
-		err = firstDuplicate(ctx, src, serverWarnings(finishing, conn))
-	}
-	if err != nil {
-		// If this fails the connection is gone, and the transaction with it.
-		_, _ = conn.ExecContext(finishing, "ROLLBACK")
-		return Result{}, placeRefusal(ctx, src, p, err)
-	}
-	warnings := slices.DeleteFunc(serverWarnings(finishing, conn), duplicateWarning.MatchString)
-	if duplicates > 0 {
-		p.warn("%d of the rows had a unique key that was taken, and were skipped", duplicates)
+	for _, part := range parts {
+		rows, err := loadFile(ctx, conn, part.src, part.plan)
+		if err != nil {
+			// If this fails the connection is gone, and the transaction with it.
+			_, _ = conn.ExecContext(finishing, "ROLLBACK")
+			return Result{}, part.failure(err)
+		}
+		result.Rows += rows
 	}
 	if _, err := conn.ExecContext(finishing, "COMMIT"); err != nil {
 		if _, refused := errors.AsType[*mysql.MySQLError](err); !refused {
 			return Result{}, fmt.Errorf("%w: %w", errOutcomeUnknown, err)
 		}
-		return Result{}, placeRefusal(ctx, src, p, err)
+		return Result{}, err
 	}
-	return Result{Rows: rows, Warnings: slices.Concat(p.warnings, warnings, serverWarnings(finishing, conn))}, nil
+	result.Warnings = append(warningsOf(parts), serverWarnings(finishing, conn)...)
+	return result, nil
+}
+
+// warningsOf gives each warning once, with the first file that has it.
+func warningsOf(parts []*part) (warnings []string) {
+	files := map[string][]string{}
+	for _, part := range parts {
+		for _, warning := range part.plan.warnings {
+			if files[warning] == nil {
+				warnings = append(warnings, warning)
+			}
+			files[warning] = append(files[warning], part.name)
+		}
+	}
+	for i, warning := range warnings {
+		switch names := files[warning]; {
+		case len(parts) == 1:
+		case len(names) == 1:
+			warnings[i] = names[0] + ": " + warning
+		default:
+			warnings[i] = fmt.Sprintf("%s and %d more: %s", names[0], len(names)-1, warning)
+		}
+	}
+	return warnings
+}
+
+func loadFile(ctx context.Context, conn *sql.Conn, src *source, p *plan) (int64, error) {
+	if len(p.targets) == 0 {
+		return 0, nil
+	}
+	send := sendRows
+	if p.isTable {
+		send = insertRows
+	}
+	rows, duplicates, err := send(ctx, conn, src, p)
+	if err != nil {
+		return 0, placeRefusal(ctx, src, p, err)
+	}
+	warnings := serverWarnings(context.WithoutCancel(ctx), conn)
+	if duplicates > 0 && !p.skipDuplicates {
+		return 0, firstDuplicate(ctx, src, warnings)
+	}
+	if duplicates > 0 {
+		p.warn("%d of the rows had a unique key that was taken, and were skipped", duplicates)
+	}
+	p.warnings = append(p.warnings, slices.DeleteFunc(warnings, duplicateWarning.MatchString)...)
+	return rows, nil
 }
 
 // sendRows converts the file while the server reads it. As in MySQL, LOAD DATA LOCAL skips a row
@@ -117,7 +160,7 @@ func placeRefusal(ctx context.Context, src *source, p *plan, err error) error {
 		return err
 	}
 	line, column, cause := lineOfRow(ctx, src, parts[1]), parts[2], errors.New(parts[3])
-	if line == 0 {
+	if line.number == 0 {
 		return err
 	}
 	for _, t := range p.targets {
@@ -125,22 +168,22 @@ func placeRefusal(ctx context.Context, src *source, p *plan, err error) error {
 			return cellError(line, t.from.name, cause)
 		}
 	}
-	return fmt.Errorf("line %d: %w", line, cause)
+	return fmt.Errorf("%s: %w", line, cause)
 }
 
 func firstDuplicate(ctx context.Context, src *source, warnings []string) error {
 	for _, warning := range warnings {
 		if parts := duplicateWarning.FindStringSubmatch(warning); parts != nil {
-			if line := lineOfRow(ctx, src, parts[2]); line > 0 {
-				return fmt.Errorf("line %d: %s; --skip-duplicates leaves such rows out", line, parts[1])
+			if line := lineOfRow(ctx, src, parts[2]); line.number > 0 {
+				return fmt.Errorf("%s: %s; --skip-duplicates leaves such rows out", line, parts[1])
 			}
 		}
 	}
 	return fmt.Errorf("the server did not take every row: %s", strings.Join(warnings, "; "))
 }
 
-// lineOfRow reads the file again, which spares keeping a line for every row. It gives 0 if it cannot.
-func lineOfRow(ctx context.Context, src *source, rowNumber string) (line int) {
+// lineOfRow reads the file again, which spares keeping a line for every row. It gives no place if it cannot.
+func lineOfRow(ctx context.Context, src *source, rowNumber string) (line place) {
 	remaining, _ := strconv.Atoi(rowNumber)
 	_, _ = src.scan(ctx, "Locating", func(r row) error {
 		if remaining--; remaining != 0 {

@@ -1,10 +1,12 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -25,12 +27,14 @@ type plan struct {
 	targets []*target
 	// timeColumn is the event time of a new stream.
 	timeColumn     string
+	timeOfDay      string
+	isTable        bool
 	skipDuplicates bool
 	warnings       []string
 }
 
 func newPlan(file *survey, opts Options) *plan {
-	p := &plan{stream: opts.Stream, skipDuplicates: opts.SkipDuplicates}
+	p := &plan{stream: opts.Stream, timeOfDay: opts.TimeOfDay, skipDuplicates: opts.SkipDuplicates}
 	if file.layout.titled {
 		p.warn("the header is on line %d; the text above it was skipped", file.layout.header.line)
 	}
@@ -54,7 +58,15 @@ func (p *plan) add(file *survey, t *target) (err error) {
 		if t.spelling.unit != file.given.unit {
 			p.warn("the numbers in column %q were read as %s since 1970", t.from.name, t.spelling.unit.name)
 		}
-		if t.isEventTime && t.from.times.count > 0 && !t.from.hasClock {
+		switch isDate := t.from.times.count > 0 && !t.from.hasClock; {
+		case !t.isEventTime:
+		case p.timeOfDay != "" && !isDate:
+			return fmt.Errorf("--time-of-day is for an event time that is only a date, and column %q is not", t.from.name)
+		case p.timeOfDay != "":
+			if t.clockFrom, err = file.require("--time-of-day", p.timeOfDay); err != nil {
+				return err
+			}
+		case isDate:
 			p.addClock(file, t)
 		}
 	}
@@ -63,7 +75,7 @@ func (p *plan) add(file *survey, t *target) (err error) {
 			return err
 		}
 		if markers := t.from.markers; markers.count > 0 {
-			p.warn("column %q: %s on line %d was read as NULL (%d such in all)", t.from.name, markers.text, markers.line, markers.count)
+			p.warn("column %q: %s on %s was read as NULL (%d such in all)", t.from.name, markers.text, markers.line, markers.count)
 		}
 	}
 	p.targets = append(p.targets, t)
@@ -72,16 +84,22 @@ func (p *plan) add(file *survey, t *target) (err error) {
 
 // addClock joins a Date column to the Time column beside it, or all events would fall at midnight.
 func (p *plan) addClock(file *survey, t *target) {
-	for _, c := range file.columns {
-		if c.mostly(c.clocks) && isTimeName(c.name) && (c.index == t.from.index+1 || c.index == t.from.index-1) {
+	clocks := slices.DeleteFunc(slices.Clone(file.columns), func(c *profile) bool { return !c.mostly(c.clocks) })
+	for _, c := range clocks {
+		if isTimeName(c.name) && (c.index == t.from.index+1 || c.index == t.from.index-1) {
 			t.clockFrom = c
 			p.warn("the event time is the date in column %q at the time of day in column %q", t.from.name, c.name)
 			return
 		}
 	}
+	if len(clocks) > 0 {
+		p.warn("the event time is the date in column %q, so every event is at midnight, though there are times of day in %s; --time-of-day names the column to add",
+			t.from.name, listNames(clocks))
+	}
 }
 
-func planForNew(file *survey, opts Options) (*plan, error) {
+// designStream chooses a new stream's columns. Its plan is for no file yet.
+func designStream(file *survey, opts Options) (*plan, error) {
 	if file.rows == 0 || len(file.columns) == 0 {
 		return nil, fmt.Errorf("the file has no values from which to infer the types of a new stream %s", opts.Stream)
 	}
@@ -97,8 +115,7 @@ func planForNew(file *survey, opts Options) (*plan, error) {
 		}
 		chosenTypes[c] = sqlType
 	}
-	p := newPlan(file, opts)
-	p.timeColumn = stampColumn
+	p := &plan{stream: opts.Stream, timeColumn: stampColumn}
 	if eventTime == nil && opts.TimeColumn == "" {
 		p.warn("no column holds times, so the server stamped the events as they arrived; --time names a column")
 	}
@@ -114,19 +131,59 @@ func planForNew(file *survey, opts Options) (*plan, error) {
 			t.sqlType, t.inferred = p.inferType(c, t.isEventTime), true
 		}
 		t.kind = kindOf(t.sqlType)
-		if err := p.add(file, t); err != nil {
-			return nil, err
-		}
+		p.targets = append(p.targets, t)
 	}
 	return p, nil
+}
+
+// forFile returns the plan of one of the files that a stream was designed for.
+func (p *plan) forFile(file *survey, opts Options) (*plan, error) {
+	own := newPlan(file, opts)
+	var lacking []string
+	for _, designed := range p.targets {
+		t := *designed
+		switch t.from = file.named(designed.from.name); {
+		case t.from != nil:
+			if err := own.add(file, &t); err != nil {
+				return nil, err
+			}
+		case t.isEventTime && file.rows > 0:
+			return nil, fmt.Errorf("the file has no column %q, the event time; it has %s", designed.from.name, listNames(file.columns))
+		default:
+			lacking = append(lacking, t.name)
+		}
+	}
+	own.warnOfLacking(lacking)
+	return own, nil
+}
+
+func (p *plan) warnOfLacking(names []string) {
+	p.warnOfColumns(names, "the file has no column %s, so it has its default value", "the file lacks %d columns, which have their default values: %s")
+}
+
+// warnOfColumns gives one warning, however many there are.
+func (p *plan) warnOfColumns(names []string, one, several string) {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	if len(names) == 1 {
+		p.warn(one, quoted[0])
+	} else if len(names) > 1 {
+		p.warn(several, len(names), strings.Join(quoted, ", "))
+	}
 }
 
 func (p *plan) inferType(c *profile, isEventTime bool) string {
 	const varcharLength, textLength = 255, 65535
 	hasCodes := c.digitCodes.count > 0 || c.mixedCodes.count > 0 && !c.hasFraction
 	switch {
+	case c.declared != "" && !isEventTime:
+		return c.declared
 	case isEventTime, c.mostly(c.times) && c.hasClock:
 		return "DATETIME(6)"
+	case c.binary.count > 0:
+		return "LONGBLOB"
 	case c.nested.count > 0:
 		return "JSON"
 	case c.mostly(c.times):
@@ -135,7 +192,7 @@ func (p *plan) inferType(c *profile, isEventTime bool) string {
 		return "BOOLEAN"
 	case c.mostly(c.numbers) && !hasCodes && c.hasFraction && (c.longNumbers.count == 0 || c.notIntegers.count > 0):
 		if long := c.longNumbers; long.count > 0 {
-			p.warn("column %q is DOUBLE, which rounds %s on line %d (%d such in all); --type can make it a DECIMAL", c.name, long.text, long.line, long.count)
+			p.warn("column %q is DOUBLE, which rounds %s on %s (%d such in all); --type can make it a DECIMAL", c.name, long.text, long.line, long.count)
 		}
 		return "DOUBLE"
 	case c.mostly(c.numbers) && !hasCodes:
@@ -144,7 +201,7 @@ func (p *plan) inferType(c *profile, isEventTime bool) string {
 	if c.only(c.quotedNumbers) {
 		p.warn("column %q is text, since its numbers are JSON strings, like %s; --type sets another type", c.name, c.texts.text)
 	} else if c.numbers.count > 0 && c.texts.count > 0 && 4*c.numbers.count >= c.values() || c.only(c.texts) && c.quantities == c.texts.count {
-		p.warn("column %q is text, since %s on line %d is not a number", c.name, c.texts.text, c.texts.line)
+		p.warn("column %q is text, since %s on %s is not a number", c.name, c.texts.text, c.texts.line)
 	}
 	switch {
 	case c.longest <= varcharLength:
@@ -194,35 +251,42 @@ func planForExisting(file *survey, stream *streamInfo, opts Options) (*plan, err
 		return nil, err
 	}
 	p := newPlan(file, opts)
+	p.isTable = stream.isTable
+	var lacking, skipped []string
 	for i, column := range stream.columns {
 		isEventTime := strings.EqualFold(column.name, stream.timeColumn)
 		switch {
 		case sources[i] != nil:
 			err = p.add(file, &target{
 				from: sources[i], name: column.name, sqlType: column.sqlType, kind: kindOf(column.sqlType),
-				isEventTime: isEventTime, required: isEventTime || column.notNull,
+				isEventTime: isEventTime, required: isEventTime || column.notNull && !column.counts,
 			})
 		case isEventTime && !column.hasDefault:
 			err = fmt.Errorf("the file has no column %q, the stream's event time; name one of %s with --time", column.name, listNames(file.columns))
 		case column.notNull && !column.hasDefault:
 			err = fmt.Errorf("the file has no column %q, which cannot be NULL; it has %s", column.name, listNames(file.columns))
 		default:
-			p.warn("the file has no column %q, so it has its default value", column.name)
+			if !column.counts {
+				lacking = append(lacking, column.name)
+			}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	if len(p.targets) == 0 {
-		return nil, fmt.Errorf("none of the file's columns (%s) is in the stream (%s)", listNames(file.columns), strings.Join(stream.columnNames(), ", "))
+		return nil, fmt.Errorf("none of the file's columns (%s) is in the %s (%s)", listNames(file.columns), stream.kind(), strings.Join(stream.columnNames(), ", "))
 	}
 	nested := jsonrecord.NewNested(stream.columnNames())
 	for _, c := range file.columns {
 		isParent := c.nested.count > 0 && nested.IsParent(c.name)
 		if !isParent && !slices.ContainsFunc(p.targets, func(t *target) bool { return t.from == c || t.clockFrom == c }) {
-			p.warn("the stream has no column %q to write, so it was skipped", c.name)
+			skipped = append(skipped, c.name)
 		}
 	}
+	p.warnOfLacking(lacking)
+	kind := stream.kind()
+	p.warnOfColumns(skipped, "the "+kind+" has no column %s to write, so it was skipped", "the "+kind+" lacks %d of the file's columns, which were skipped: %s")
 	return p, nil
 }
 
@@ -241,6 +305,9 @@ func matchColumns(file *survey, stream *streamInfo, opts Options) ([]*profile, e
 		return sources, nil
 	}
 	at := slices.IndexFunc(stream.columns, func(c streamColumn) bool { return strings.EqualFold(c.name, stream.timeColumn) })
+	if stream.isTable {
+		return nil, errors.New("--time does not apply to a table")
+	}
 	if at < 0 {
 		return nil, errors.New("--time does not apply, since the server stamps this stream's events")
 	}
@@ -273,10 +340,8 @@ func (s *survey) namedLoosely(name string) (found *profile) {
 }
 
 func (s *survey) require(flag, name string) (*profile, error) {
-	for _, c := range []*profile{s.named(name), s.namedLoosely(name)} {
-		if c != nil {
-			return c, nil
-		}
+	if c := cmp.Or(s.named(name), s.namedLoosely(name)); c != nil {
+		return c, nil
 	}
 	return nil, fmt.Errorf("%s names %q, but the file's columns are %s", flag, name, listNames(s.columns))
 }
@@ -309,11 +374,14 @@ func (p *plan) createStatement() string {
 	return fmt.Sprintf("CREATE STREAM %s (\n%s\n) TIME %s", quoteName(p.stream), strings.Join(columns, ",\n"), quoteName(p.timeColumn))
 }
 
-func (p *plan) loadStatement(file string) string {
+func (p *plan) columnList() string {
 	columns := make([]string, len(p.targets))
 	for i, t := range p.targets {
 		columns[i] = quoteName(t.name)
 	}
-	// The escape is named, since NO_BACKSLASH_ESCAPES in the server's sql_mode would turn it off.
-	return fmt.Sprintf("LOAD DATA LOCAL INFILE '%s' INTO TABLE %s FIELDS ESCAPED BY X'5c' (%s)", file, quoteName(p.stream), strings.Join(columns, ", "))
+	return strings.Join(columns, ", ")
+}
+
+func (p *plan) loadStatement(file string) string {
+	return fmt.Sprintf("LOAD DATA LOCAL INFILE '%s' INTO TABLE %s (%s)", file, quoteName(p.stream), p.columnList())
 }

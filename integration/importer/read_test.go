@@ -32,7 +32,11 @@ func readFile(input io.Reader, opts Options) (reading, []string, error) {
 	if err != nil {
 		return reading{}, nil, err
 	}
-	p, err := planForNew(file, opts)
+	designed, err := designStream(file, opts)
+	if err != nil {
+		return reading{}, nil, err
+	}
+	p, err := designed.forFile(file, opts)
 	if err != nil {
 		return reading{}, nil, err
 	}
@@ -42,7 +46,7 @@ func readFile(input io.Reader, opts Options) (reading, []string, error) {
 	}
 	var rows strings.Builder
 	_, err = writeRows(context.Background(), &rows, src, p)
-	return reading{strings.Join(columns, ", "), p.timeColumn, strings.ReplaceAll(rows.String(), "\t", "|")}, p.warnings, err
+	return reading{strings.Join(columns, ", "), designed.timeColumn, strings.ReplaceAll(rows.String(), "\t", "|")}, append(designed.warnings, p.warnings...), err
 }
 
 func mustRead(t *testing.T, text string, opts Options) reading {

@@ -16,8 +16,6 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -36,6 +34,7 @@ const (
 	formString           // a JSON string
 	formLiteral          // a JSON number, true or false
 	formNested           // a JSON object or array
+	formBinary           // bytes that are no text
 )
 
 type cell struct {
@@ -45,7 +44,7 @@ type cell struct {
 
 // row is valid until the next one is read.
 type row struct {
-	line  int
+	line  place
 	cells []cell
 }
 
@@ -83,11 +82,17 @@ type source struct {
 	layout   layout
 	nulls    []string
 	progress io.Writer
+	format   format
+	// declared has the types that the file gives its columns, by name in small letters.
+	declared map[string]string
+	// known names the stream's columns, if it exists.
+	known   []string
+	flatten bool
 }
 
 // openSource works out the file's layout. The known column names help to find its header.
 func openSource(opts Options, known []string) (*source, error) {
-	s := &source{encoding: encoding.Nop, nulls: opts.Nulls, progress: opts.Progress}
+	s := &source{encoding: encoding.Nop, nulls: opts.Nulls, progress: opts.Progress, known: known, flatten: opts.Flatten}
 	var err error
 	if opts.Encoding != "" {
 		if s.encoding, err = htmlindex.Get(opts.Encoding); err != nil {
@@ -95,7 +100,7 @@ func openSource(opts Options, known []string) (*source, error) {
 		}
 	}
 	if err = s.attach(opts.Input); err == nil {
-		s.layout, err = detectLayout(func() *lineReader { return s.lines(io.Discard) }, opts, known)
+		err = s.detect(opts)
 	}
 	if err != nil {
 		s.close()
@@ -135,11 +140,6 @@ func (s *source) close() {
 	}
 }
 
-func (s *source) lines(progress io.Writer) *lineReader {
-	raw := io.TeeReader(io.NewSectionReader(s.content, 0, s.content.Size()), progress)
-	return newLineReader(transform.NewReader(raw, unicode.BOMOverride(s.encoding.NewDecoder())))
-}
-
 // scan visits every row that is not empty, and returns the column names.
 func (s *source) scan(ctx context.Context, stage string, visit func(row) error) ([]string, error) {
 	progress := io.Discard
@@ -151,7 +151,11 @@ func (s *source) scan(ctx context.Context, stage string, visit func(row) error) 
 		defer func() { _ = bar.Clear() }()
 		progress = bar
 	}
-	reader := s.layout.reader(s.lines(progress))
+	reader, release, err := s.reader(progress)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	for ctx.Err() == nil {
 		r, err := reader.next()
 		if errors.Is(err, io.EOF) {
@@ -161,7 +165,7 @@ func (s *source) scan(ctx context.Context, stage string, visit func(row) error) 
 			return nil, err
 		}
 		for i, c := range r.cells {
-			if !utf8.ValidString(c.text) {
+			if c.form != formBinary && !utf8.ValidString(c.text) {
 				return nil, cellError(r.line, reader.names()[i], errNotUTF8)
 			}
 			if slices.Contains(s.nulls, c.text) {
@@ -191,7 +195,7 @@ func newLineReader(r io.Reader) *lineReader {
 }
 
 func (l *lineReader) next() (string, error) {
-	if l.scanner.Scan() {
+	if l.scanner.Scan() && !errors.Is(l.scanner.Err(), errDamaged) { // its last line would be cut short
 		l.number++
 		// Files that were joined end to end keep a byte-order mark at each seam.
 		return strings.TrimPrefix(l.scanner.Text(), "\ufeff"), nil

@@ -12,16 +12,26 @@ import (
 
 const errorNoSuchTable = 1146
 
-// streamInfo describes a stream that exists.
+// streamInfo describes a stream or a table that exists.
 type streamInfo struct {
 	// columns are those that a client may write.
 	columns    []streamColumn
 	timeColumn string
+	isTable    bool
+}
+
+func (s *streamInfo) kind() string {
+	if s.isTable {
+		return "table"
+	}
+	return "stream"
 }
 
 type streamColumn struct {
 	name, sqlType       string
 	notNull, hasDefault bool
+	// counts is set for AUTO_INCREMENT.
+	counts bool
 }
 
 func (s *streamInfo) columnNames() []string {
@@ -52,7 +62,8 @@ func describeStream(ctx context.Context, db *sql.DB, name string) (*streamInfo, 
 		if err := rows.Scan(&column.name, &column.sqlType, &nullable, &key, &byDefault, &extra); err != nil {
 			return nil, err
 		}
-		column.notNull, column.hasDefault = nullable.String == "NO", byDefault.Valid
+		column.counts = extra.String == "auto_increment"
+		column.notNull, column.hasDefault = nullable.String == "NO", byDefault.Valid || column.counts
 		if column.name != stampColumn && column.name != sequenceColumn && extra.String != "STORED GENERATED" {
 			stream.columns = append(stream.columns, column)
 		}
@@ -61,7 +72,11 @@ func describeStream(ctx context.Context, db *sql.DB, name string) (*streamInfo, 
 		return nil, err
 	}
 	var definition string
-	if err := db.QueryRowContext(ctx, "SHOW CREATE STREAM "+quoteName(name)).Scan(new(string), &definition); err != nil {
+	err = db.QueryRowContext(ctx, "SHOW CREATE STREAM "+quoteName(name)).Scan(new(string), &definition)
+	if err != nil && strings.Contains(err.Error(), " is a table, ") {
+		stream.isTable = true
+		return stream, nil
+	} else if err != nil {
 		return nil, err
 	}
 	stream.timeColumn = timeColumnOf(definition)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,11 +23,11 @@ type survey struct {
 // tally counts the cells of one sort, and keeps the first for messages.
 type tally struct {
 	count int64
-	line  int
+	line  place
 	text  string
 }
 
-func (t *tally) add(line int, text string) {
+func (t *tally) add(line place, text string) {
 	if t.count++; t.count == 1 {
 		t.line, t.text = line, excerpt(text)
 	}
@@ -36,10 +37,12 @@ func (t *tally) add(line int, text string) {
 type profile struct {
 	name  string
 	index int
+	// declared is its type, if the file has one for it.
+	declared string
 
 	// Each cell that is not NULL counts in filled and in one of the others.
-	filled, markers, bools, numbers, times, clocks, nested, texts tally
-	longest                                                       int
+	filled, markers, bools, numbers, times, clocks, nested, binary, texts tally
+	longest                                                               int
 
 	// digitCodes are numbers that would not survive as numbers, like 007. mixedCodes are like C536.
 	digitCodes, mixedCodes tally
@@ -92,12 +95,54 @@ func surveyFile(ctx context.Context, src *source, given spelling) (*survey, erro
 			}
 			p.name = fmt.Sprintf("column_%d", i+1)
 		}
+		isInside := func(name string) bool { return strings.HasPrefix(strings.ToLower(name), strings.ToLower(p.name)+".") }
+		if src.flatten && p.filled.count == 0 && slices.ContainsFunc(names, isInside) {
+			continue // an object that some records lack
+		}
+		p.declared = src.declared[strings.ToLower(p.name)]
 		s.columns = append(s.columns, p)
 	}
 	return s, nil
 }
 
-func (p *profile) observe(line int, c cell, given spelling) {
+// with returns what two files say together of their columns' types. How they spell their values stays each file's own.
+func (s *survey) with(other *survey) *survey {
+	both := &survey{rows: s.rows + other.rows, given: s.given, columns: slices.Clone(s.columns)}
+	for _, c := range other.columns {
+		if at := slices.Index(both.columns, s.named(c.name)); at >= 0 {
+			both.columns[at] = both.columns[at].with(c)
+		} else {
+			both.columns = append(both.columns, c)
+		}
+	}
+	return both
+}
+
+func (p *profile) tallies() []*tally {
+	return []*tally{
+		&p.filled, &p.markers, &p.bools, &p.numbers, &p.times, &p.clocks, &p.nested, &p.binary, &p.texts,
+		&p.digitCodes, &p.mixedCodes, &p.quotedNumbers, &p.longNumbers, &p.notIntegers,
+	}
+}
+
+func (p *profile) with(other *profile) *profile {
+	both := *p
+	for i, t := range both.tallies() {
+		if more := other.tallies()[i]; t.count == 0 {
+			*t = *more
+		} else {
+			t.count += more.count
+		}
+	}
+	both.longest, both.quantities = max(p.longest, other.longest), p.quantities+other.quantities
+	both.hasFraction, both.hasClock = p.hasFraction || other.hasFraction, p.hasClock || other.hasClock
+	if p.declared != other.declared {
+		both.declared = ""
+	}
+	return &both
+}
+
+func (p *profile) observe(line place, c cell, given spelling) {
 	p.filled.add(line, c.text)
 	p.longest = max(p.longest, len(c.text))
 	text := strings.TrimSpace(c.text)
@@ -107,6 +152,8 @@ func (p *profile) observe(line int, c cell, given spelling) {
 	switch {
 	case c.form == formNested:
 		p.nested.add(line, text)
+	case c.form == formBinary:
+		p.binary.add(line, text)
 	case isMissingMarker(text):
 		p.markers.add(line, text)
 	case isBool && c.form != formString:
@@ -118,7 +165,7 @@ func (p *profile) observe(line int, c cell, given spelling) {
 	}
 }
 
-func (p *profile) observeNumber(line int, text string, form cellForm) bool {
+func (p *profile) observeNumber(line place, text string, form cellForm) bool {
 	number, withPoint := parseNumber(text, '.')
 	if form != formLiteral && strings.ContainsAny(text, ".,") {
 		other, withComma := parseNumber(text, ',')
@@ -159,7 +206,7 @@ func (p *profile) observeNumber(line int, text string, form cellForm) bool {
 }
 
 // observeDigits notes which types hold a number exactly, given the nearest double.
-func (p *profile) observeDigits(line int, text, number string, value float64) {
+func (p *profile) observeDigits(line place, text, number string, value float64) {
 	const exactUpTo = 1 << 53
 	if math.Abs(value) < exactUpTo {
 		if value != math.Trunc(value) {
@@ -180,7 +227,7 @@ func (p *profile) observeDigits(line int, text, number string, value float64) {
 	}
 }
 
-func (p *profile) observeTime(line int, text string, given spelling) bool {
+func (p *profile) observeTime(line place, text string, given spelling) bool {
 	t, ok := given.timestamp(text)
 	if !ok {
 		return false
@@ -196,7 +243,7 @@ func (p *profile) observeTime(line int, text string, given spelling) bool {
 	return true
 }
 
-func (p *profile) observeText(line int, text string) {
+func (p *profile) observeText(line place, text string) {
 	if _, ok := parseClock(text); ok {
 		p.clocks.add(line, text)
 		return

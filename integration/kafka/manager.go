@@ -29,6 +29,8 @@ import (
 type Manager struct {
 	engine *engine.Engine
 	runner *runner.Runner
+	// offline is set by StartOffline.
+	offline bool
 }
 
 var _ connector.FullManager = (*Manager)(nil)
@@ -36,6 +38,20 @@ var _ connector.FullManager = (*Manager)(nil)
 // Start starts the sources and sinks that exist. It does not wait for any broker.
 func Start(e *engine.Engine, logger *slog.Logger) *Manager {
 	return &Manager{engine: e, runner: runner.Start(e, logger, newJob)}
+}
+
+// StartOffline returns a Manager that checks and stores sources and sinks, but connects to nothing and reads no file. It is for rehearsals.
+func StartOffline(e *engine.Engine, logger *slog.Logger) *Manager {
+	return &Manager{engine: e, runner: runner.Start(e, logger, func(w *runner.Worker) runner.Job { return idleJob{job{w}} }), offline: true}
+}
+
+type idleJob struct{ job }
+
+func (idleJob) Load() error { return nil }
+
+func (idleJob) Session(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
 }
 
 // Close stops all sources and sinks. The engine must still be open.
@@ -67,17 +83,6 @@ func optionsOf(definition catalog.Definition) map[string]string {
 		return source.Options
 	}
 	return definition.(*catalog.Sink).Options
-}
-
-// Check finds the mistakes in a source or sink that show without connecting anywhere.
-func Check(definitions *catalog.Catalog, definition catalog.Definition) (err error) {
-	switch d := definition.(type) {
-	case *catalog.Source:
-		_, err = checkSource(definitions, d)
-	case *catalog.Sink:
-		_, _, err = checkSink(definitions, d)
-	}
-	return err
 }
 
 // checkSink returns no settings for a webhook.
@@ -122,8 +127,8 @@ func keepSecrets(old, definition catalog.Definition) error {
 }
 
 // Reach implements connector.FullManager.
-func (*Manager) Reach(ctx context.Context, old, definition catalog.Definition) (found string, err error) {
-	if err := keepSecrets(old, definition); err != nil {
+func (m *Manager) Reach(ctx context.Context, old, definition catalog.Definition) (found string, err error) {
+	if err := keepSecrets(old, definition); err != nil || m.offline {
 		return "", err
 	}
 	var s *settings
@@ -157,9 +162,11 @@ func (m *Manager) putSource(ctx context.Context, old, source *catalog.Source) er
 			return err
 		}
 	}
-	state, err := s.firstState(ctx, kept.Partitions)
-	if err != nil {
-		return err
+	state := &sourceState{}
+	if !m.offline {
+		if state, err = s.firstState(ctx, kept.Partitions); err != nil {
+			return err
+		}
 	}
 	if old == nil {
 		return m.runner.Define(func(c *ingest.Change) error {
@@ -188,7 +195,7 @@ func (m *Manager) putSource(ctx context.Context, old, source *catalog.Source) er
 func (m *Manager) putSink(ctx context.Context, old, sink *catalog.Sink) error {
 	s, start, err := checkSink(m.engine.Catalog(), sink)
 	switch {
-	case err != nil:
+	case err != nil, m.offline:
 	case sink.Webhook:
 		err = webhook.Prepare(sink)
 	default:

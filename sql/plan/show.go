@@ -12,7 +12,7 @@ import (
 func ShowCreateStream(s *catalog.Stream) string {
 	var lines []string
 	for _, c := range s.Columns {
-		lines = append(lines, columnText(c))
+		lines = append(lines, ColumnText(c))
 	}
 	for _, index := range s.Unique {
 		kind := "UNIQUE KEY " + syntax.Backquote(index.Name)
@@ -57,7 +57,8 @@ func option(name string, micros int64) string {
 	return " " + name + " " + formatMicros(micros)
 }
 
-func columnText(c catalog.Column) string {
+// ColumnText returns the definition of a stream's column.
+func ColumnText(c catalog.Column) string {
 	text := syntax.Backquote(c.Name) + " " + c.Type.SQL
 	if c.Computed != "" {
 		text += " AS (" + c.Computed + ")"

@@ -154,7 +154,7 @@ func (d streamDefiner) modifyColumn(def syntax.ColumnDef) error {
 	written := alone.stream.Columns[0]
 	changesForm := written.Type.Kind != old.Type.Kind || written.Type.Scale != old.Type.Scale
 	switch {
-	case !widens(old.Type, written.Type):
+	case !Widens(old.Type, written.Type):
 		return def.Name.Errorf("MODIFY only widens text, integers, decimals and a time's precision, so %s cannot go from %s to %s",
 			def.Name, old.Type.SQL, written.Type.SQL).Hintf("add a column of that type, which can be computed from this one")
 	case len(alone.stream.Unique) > 0 && !d.isUnique(at):
@@ -180,8 +180,8 @@ func (d streamDefiner) modifyColumn(def syntax.ColumnDef) error {
 	return err
 }
 
-// widens reports whether every value of a type is the same value in another of its family.
-func widens(from, to column.Type) bool {
+// Widens reports whether every value of a type is the same value in another of its family.
+func Widens(from, to column.Type) bool {
 	if from == to {
 		return true
 	}

@@ -93,6 +93,8 @@ func (t *Table) Schema(*sql.Context) sql.Schema {
 		c.Generated, c.OnUpdate = expressionOf(stored.Generated), expressionOf(stored.OnUpdate)
 		if c.AutoIncrement = stored.AutoIncrement; c.AutoIncrement {
 			c.Extra = "auto_increment"
+		} else if stored.Generated != "" {
+			c.Extra = "STORED GENERATED"
 		}
 		schema[i] = c
 	}
