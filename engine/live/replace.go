@@ -34,11 +34,6 @@ func (m *Manager) nextVersions(definitions *catalog.Catalog, given *catalog.Patt
 	}
 	versions := []version{first}
 	for _, reader := range definitions.Readers(old.ID) {
-		if slices.Contains(first.definition.Reads, reader.ID) {
-			return nil, fmt.Errorf("%s cannot read %s, which reads it", catalog.Describe(old), catalog.Describe(reader))
-		}
-	}
-	for _, reader := range definitions.Readers(old.ID) {
 		next, err := m.nextVersion(trial, reader, *reader)
 		if err != nil { // its place is in the reader's text, so it is not wrapped
 			return nil, fmt.Errorf("cannot replace %s, since %s reads it: %s", catalog.Describe(old), catalog.Describe(reader), err.Error())
@@ -55,6 +50,11 @@ func (m *Manager) nextVersion(trial *catalog.Edit, old *catalog.Pattern, definit
 	}
 	if slices.Contains(definition.Reads, old.ID) {
 		return next, fmt.Errorf("%s cannot read itself", catalog.Describe(old))
+	}
+	for _, inner := range catalog.ReadBy[*catalog.Pattern](trial.Catalog, &definition) {
+		if slices.Contains(inner.Reads, old.ID) {
+			return next, fmt.Errorf("%s would read itself, through %s", catalog.Describe(old), catalog.Describe(inner))
+		}
 	}
 	if err := m.inherit(old, &definition); err != nil {
 		return next, err

@@ -78,6 +78,7 @@ var scenarios = []scenario{
 	{"rows", manyRows},
 	{"restart", restartAfterKill},
 	{"kafka", kafkaSource},
+	{"http", httpBatches},
 	{"neighbour", slowNeighbour},
 	{"delete", deleteBesideInserts},
 	{"memory", boundedMemory},

@@ -68,8 +68,7 @@ func (t *trial) produce(broker string, w workload) error {
 	defer client.Close()
 	var batch []*kgo.Record
 	for e := range w.all() {
-		value := fmt.Appendf(nil, `{"ts":%d,"kind":"E%d","k":%d,"v":%d}`, e.ts, e.kind, e.k, e.v)
-		batch = append(batch, &kgo.Record{Key: []byte(strconv.Itoa(e.k)), Value: value})
+		batch = append(batch, &kgo.Record{Key: []byte(strconv.Itoa(e.k)), Value: e.appendJSON(nil)})
 		if len(batch) == 10*batchRows || e.ts == w.events-1 {
 			if err := client.ProduceSync(t.ctx, batch...).FirstErr(); err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,7 @@ func buildSequent(ctx context.Context, dir string) (string, error) {
 type sequentServer struct {
 	*server
 	dataDir string
+	http    net.Addr
 }
 
 // startSequent starts a server with no data and runs the statements on it.
@@ -43,10 +45,14 @@ func (t *trial) openSequent(dataDir string, flags ...string) (*sequentServer, er
 	if err != nil {
 		return nil, err
 	}
-	arguments := append([]string{"serve", "--data", dataDir, "--listen", address.String(), "--http", "127.0.0.1:0"}, flags...)
+	web, err := freeAddress()
+	if err != nil {
+		return nil, err
+	}
+	arguments := append([]string{"serve", "--data", dataDir, "--listen", address.String(), "--http", web.String()}, flags...)
 	cmd := exec.CommandContext(t.ctx, t.Sequent, arguments...)
 	s, err := t.startServer(cmd, address, "sequent")
-	return &sequentServer{s, dataDir}, err
+	return &sequentServer{s, dataDir, web}, err
 }
 
 // loadedSequent starts a server that holds the workload and has no patterns.

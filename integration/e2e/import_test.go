@@ -67,7 +67,7 @@ func TestImportMapsColumnsToAnExistingStream(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, result.Created)
 	assert.Contains(t, result.Warnings, `the stream has no column "remark" to write, so it was skipped`)
-	assert.Contains(t, result.Warnings, `the file has no column "n", so it has its default value`)
+	assert.Contains(t, result.Warnings, `the file lacks 2 columns, which have their default values: "time", "n"`)
 	assert.Equal(t, []string{"12 | 2024-03-01 08:00:00 | 1234.5 | 7"}, it.Lines("SELECT case_id, at, price, n FROM s"))
 }
 

@@ -86,7 +86,10 @@ func loadFile(ctx context.Context, conn *sql.Conn, src *source, p *plan) (int64,
 	if err != nil {
 		return 0, placeRefusal(ctx, src, p, err)
 	}
-	warnings := serverWarnings(context.WithoutCancel(ctx), conn)
+	var warnings []string
+	if !p.isTable {
+		warnings = serverWarnings(context.WithoutCancel(ctx), conn)
+	}
 	if duplicates > 0 && !p.skipDuplicates {
 		return 0, firstDuplicate(ctx, src, warnings)
 	}

@@ -233,7 +233,13 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		{text: "{\"a\":1}\n[1]\n", want: `line 2: "[1]" is not a JSON object`},
 		{text: "{\"a\":1,\"A\":2}\n", want: `line 1, column "A": the field comes twice`},
 		{text: "{\"a\":" + strings.Repeat("[", 20_000), want: "exceeded max depth"},
-		{text: "[\n  {\"a\":1}\n]\n", want: "the file is a JSON array"},
+		{text: "[\n  {\"a\":1},\n 5]\n", want: `record 2: "5" is not a JSON object`},
+		{text: `[{"a":1},{"a":]`, want: "record 2 of the array, at byte 15"},
+		{text: `[{"a":1}`, want: "record 2 of the array"},
+		{text: `[{"a":1}] 5`, want: "more text after the array"},
+		{text: "\x1f\x8b\x08", want: "the file is damaged or cut short"},
+		{text: "PAR1 and no more", want: "the file is damaged or cut short"},
+		{text: "PK\x03\x04", want: "zip archive"},
 	} {
 		_, _, err := readFile(strings.NewReader(c.text), c.opts)
 		assert.ErrorContains(t, err, c.want, "%.80q", c.text)
@@ -244,10 +250,10 @@ func TestWarningsTellWhatWasReinterpreted(t *testing.T) {
 	_, warnings, err := readFile(strings.NewReader("Weights\nv,w\n1,2 kg\nn/a,3 kg\n"), Options{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"the header is on line 2; the text above it was skipped",
 		"no column holds times, so the server stamped the events as they arrived; --time names a column",
-		`column "v": "n/a" on line 4 was read as NULL (1 such in all)`,
 		`column "w" is text, since "2 kg" on line 3 is not a number`,
+		"the header is on line 2; the text above it was skipped",
+		`column "v": "n/a" on line 4 was read as NULL (1 such in all)`,
 	}, warnings)
 }
 

@@ -98,7 +98,7 @@ func (p *planner) absenceWarning() string {
 
 func (c *conditionPlanner) warnings() []string {
 	when := c.query.When
-	if !isTemporal(when) && findCall(when, (*syntax.Temporal).Rolling) == nil {
+	if !isTemporal(when) && !c.query.WithResolved && findCall(when, (*syntax.Temporal).Rolling) == nil {
 		return []string{"WHEN has nothing temporal in it, so a key matches only when the condition turns from false to true. " +
 			"For every event that satisfies it, write WHERE; otherwise add a period, such as DURING LAST 5 MINUTES."}
 	}

@@ -90,7 +90,10 @@ func (r *Registry) Close() {
 func (r *Registry) Reach(ctx context.Context) error {
 	_, err := r.client.SchemaByID(ctx, 1)
 	// The user may be allowed only the schemas of some subjects.
-	if refusal, ok := errors.AsType[*sr.ResponseError](err); err == nil || isUnknown(err) || ok && refusal.StatusCode == http.StatusForbidden {
+	if refusal, ok := errors.AsType[*sr.ResponseError](err); ok && refusal.StatusCode == http.StatusForbidden {
+		_, err = r.client.Subjects(ctx)
+	}
+	if err == nil || isUnknown(err) {
 		return nil
 	}
 	return describe(err)

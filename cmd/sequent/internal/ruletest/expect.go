@@ -34,9 +34,9 @@ func (r row) String() string {
 func (b *bench) check(ctx context.Context, s step) error {
 	e := s.expect
 	at := func(t syntax.Token) rules.Place { return rules.Place{File: s.File, Offset: t.Offset} }
-	pattern, err := plan.Find[*catalog.Pattern](b.Engine.Catalog(), b.database, syntax.Name{Name: e.pattern.Value()}, "pattern")
+	pattern, err := b.patternOf(s)
 	if err != nil {
-		return at(e.pattern).Blame(err)
+		return err
 	}
 	columns, all := pattern.Columns, live.Columns(pattern.Columns)
 	if e.columns != nil {
@@ -72,6 +72,15 @@ func (b *bench) check(ctx context.Context, s step) error {
 		report += b.whyNot(ctx, pattern, missing)
 	}
 	return s.Errorf("%s has %s, and %d expected (%s)\n%s", pattern.Name, english.Plural(len(got), "match", "matches"), len(expected), namesOf(columns), strings.TrimRight(report, "\n"))
+}
+
+func (b *bench) patternOf(s step) (*catalog.Pattern, error) {
+	name := s.expect.pattern
+	pattern, err := plan.Find[*catalog.Pattern](b.Engine.Catalog(), b.database, syntax.Name{Name: name.Value()}, "pattern")
+	if err != nil {
+		return nil, rules.Place{File: s.File, Offset: name.Offset}.Blame(err)
+	}
+	return pattern, nil
 }
 
 func namesOf(columns []catalog.Column) string {

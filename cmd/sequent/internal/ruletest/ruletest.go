@@ -34,13 +34,16 @@ func Run(ctx context.Context, paths []string, database string, out io.Writer) er
 	if err != nil {
 		return fmt.Errorf("no test was run\n%w", err)
 	}
-	_ = all.Close()
+	defer all.Close()
 	if len(tests) == 0 {
 		return fmt.Errorf("the rules have no mistake, but there is no test in a %s file of %s", extension, strings.Join(paths, ", "))
 	}
 	failed := 0
 	for _, t := range tests {
-		err := t.run(ctx, database, definitions)
+		err := all.checkNames(t)
+		if err == nil {
+			err = t.run(ctx, database, definitions)
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -125,6 +128,19 @@ func (b *bench) create(ctx context.Context, definitions []*rules.Definition) err
 		errs = append(errs, failed[d])
 	}
 	return rules.FirstCauses(ordered, errs)
+}
+
+// checkNames is for the bench that has all the rules, and so knows the nearest name.
+func (b *bench) checkNames(t *test) error {
+	for _, s := range t.steps {
+		if s.expect == nil {
+			continue
+		}
+		if _, err := b.patternOf(s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // needs returns the definitions that a test mentions, and what those do. No source or sink is among them.

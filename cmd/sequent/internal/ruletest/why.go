@@ -57,11 +57,15 @@ func (b *bench) whyNot(ctx context.Context, pattern *catalog.Pattern, missing ro
 	return report.String()
 }
 
-// suspects returns the events of a pattern's streams, those that are most like a row first.
+// suspects returns the events of a pattern's streams, those that are most like a row first, and of those the latest.
 func (b *bench) suspects(ctx context.Context, pattern *catalog.Pattern, missing row) (suspects []*suspect) {
 	for _, stream := range b.Engine.Catalog().StreamsOf(pattern) {
-		events, _ := b.rows(ctx, fmt.Sprintf("SELECT _seq, %s FROM %s", namesOf(stream.Columns), syntax.Backquote(stream.Name))) // the report stands without them
-		for _, event := range events {
+		names := namesOf(stream.Columns)
+		if stream.IsStamped() {
+			names = "_time, " + names
+		}
+		events, _ := b.rows(ctx, fmt.Sprintf("SELECT _seq, %s FROM %s", names, syntax.Backquote(stream.Name))) // the report stands without them
+		for _, event := range slices.Backward(events) {
 			s := &suspect{seq: event[0].String, text: stream.Name + " " + event[1:].String()}
 			for _, cell := range missing {
 				if cell.Valid && slices.Contains(event[1:], cell) {
