@@ -31,7 +31,9 @@ func (s *Server) AuthorizeInsert(login Login, database, name string) error {
 	if err != nil {
 		return fmt.Errorf("%w: %s", ErrLogin, failure.Of(err).Message)
 	}
-	ctx := sql.NewContext(s.alive, sql.WithSession(sql.NewBaseSessionWithClientServer("", client, 0)))
+	var session sql.BaseSession // its constructor copies every variable, which costs as much as a hundred records
+	session.SetClient(client)
+	ctx := sql.NewContext(s.alive, sql.WithSession(&session))
 	if err := s.guard.Require(ctx, sql.PrivilegeType_Insert, database, name); err != nil {
 		return errors.New(failure.Of(err).Message)
 	}

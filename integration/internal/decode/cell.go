@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/big"
@@ -48,6 +49,17 @@ func HoldsTime(stream *catalog.Stream, index int) bool {
 
 func (c *cell) refuse(format string, arguments ...any) (column.Value, error) {
 	return column.Value{}, &sqltype.Misfit{Column: c.column.Name, Cause: fmt.Sprintf(format, arguments...)}
+}
+
+// plain is the short way for what most of a record is: a small integer, or a string that its column takes as it stands.
+func (c *cell) plain(value jsontext.Value, into *column.Value) bool {
+	switch first := value[0]; {
+	case c.class == sqltype.Integer && first >= '0' && first <= '9':
+		return c.input.Plain(c.texts.of(value), into)
+	case c.class == sqltype.Text && first == '"' && bytes.IndexByte(value, '\\') < 0:
+		return c.input.Plain(c.texts.of(value[1:len(value)-1]), into)
+	}
+	return false
 }
 
 func (c *cell) json(value jsontext.Value) (column.Value, error) {

@@ -167,6 +167,7 @@ func (l *layout) fill(fields []jsonrecord.Field, key []byte, timestamp time.Time
 			l.row[i], err = c.text(key)
 		case l.values[i] == nil:
 			l.row[i], err = c.input.Default()
+		case c.plain(l.values[i], &l.row[i]):
 		default:
 			l.row[i], err = c.json(l.values[i])
 		}

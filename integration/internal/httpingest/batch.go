@@ -80,7 +80,10 @@ func newBatch(stream *catalog.Stream, query url.Values) (*batch, error) {
 
 func (b *batch) store(ctx context.Context, log *ingest.Log, body []byte) error {
 	txn := log.Begin()
-	err := eachRecord(body, func(at place, record []byte) error { return b.add(ctx, txn, at, record) })
+	err := txn.Expect(b.stream, bytes.Count(body, []byte("\n"))+1)
+	if err == nil {
+		err = eachRecord(body, func(at place, record []byte) error { return b.add(ctx, txn, at, record) })
+	}
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		txn.Rollback()
 		return err
@@ -95,14 +98,15 @@ func (b *batch) store(ctx context.Context, log *ingest.Log, body []byte) error {
 func (b *batch) add(ctx context.Context, txn *ingest.Txn, at place, record []byte) error {
 	_, row, err := b.decoder.Decode(nil, record, time.Time{})
 	if err == nil {
-		if err = txn.Append(ctx, b.stream, row); err != nil && !ingest.BlamesRow(err) {
+		if err = txn.Append(ctx, b.stream, row); err == nil {
+			b.Stored++
+			return ctx.Err()
+		} else if !ingest.BlamesRow(err) {
 			return err
 		}
 	}
 	_, isDuplicate := errors.AsType[*ingest.DuplicateError](err)
 	switch {
-	case err == nil:
-		b.Stored++
 	case isDuplicate && b.skipDuplicates:
 		b.Duplicates++
 	case b.skipBad:

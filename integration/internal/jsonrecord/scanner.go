@@ -68,6 +68,13 @@ func (s *Scanner) reset(text []byte) {
 
 // Object appends, in the order written, the fields of a text that is one object.
 func (s *Scanner) Object(fields []Field, text []byte) ([]Field, error) {
+	if all, isFlat := flat(fields, text); isFlat {
+		return all, nil
+	}
+	return s.anyObject(fields, text)
+}
+
+func (s *Scanner) anyObject(fields []Field, text []byte) ([]Field, error) {
 	s.reset(text)
 	fields, err := s.object(fields)
 	if err != nil {
