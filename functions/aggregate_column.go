@@ -18,17 +18,18 @@ func (a *Aggregate) TakesColumns(kind column.Kind) bool {
 // AddColumn is Add of the value of rows[i] to into[i][at], for each i. A nil column is for COUNT(*).
 func (a *Aggregate) AddColumn(into [][]Accumulator, at int, values *column.Vector, rows []int32) error {
 	into = into[:len(rows)]
-	switch {
-	case a.Func == AggregateCount:
+	switch a.Func {
+	case AggregateCount:
 		for i, row := range rows {
 			if values == nil || !values.IsNull(int(row)) {
 				into[i][at].total.count++
 			}
 		}
 		return nil
-	case a.Func == AggregateMin, a.Func == AggregateMax:
+	case AggregateMin, AggregateMax:
 		a.addExtremes(into, at, values, rows)
 		return nil
+	default:
 	}
 	isExact := values.Kind != column.Float
 	for i, row := range rows {

@@ -26,8 +26,9 @@ func AllRows() Range {
 
 // Rows is a consistent view of some of a pattern's rows, in order of match_id.
 type Rows struct {
-	definition  *catalog.Pattern
-	conversions []conversion
+	definition *catalog.Pattern
+	// conversions is a pointer so that Rows stays comparable.
+	conversions *[]conversion
 	// readable is the last row whose types the definition has.
 	readable uint64
 	selected Range
@@ -63,7 +64,7 @@ func (m *Manager) read(p *pattern, definition *catalog.Pattern, selected Range) 
 		return nil, err
 	}
 	return &Rows{
-		definition: definition, conversions: m.readConversions(definition), readable: lastReadable(definition, now.definition),
+		definition: definition, conversions: new(m.readConversions(definition)), readable: lastReadable(definition, now.definition),
 		selected: selected, records: records,
 	}, nil
 }
@@ -119,7 +120,7 @@ func (r *Rows) Next() (Row, bool, error) {
 			return Row{}, false, fmt.Errorf("a result column of %s was widened after match_id %d; run the statement again, or subscribe again with AFTER",
 				catalog.Describe(r.definition), r.readable)
 		}
-		row, err := decodeRow(r.definition, r.conversions, id, r.records.Value())
+		row, err := decodeRow(r.definition, *r.conversions, id, r.records.Value())
 		if err != nil {
 			return Row{}, false, err
 		}

@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -96,4 +98,23 @@ func TestFromGitToAPager(t *testing.T) {
 		log("sshd[7]: Failed password for root from 203.0.113.7 port 40001 ssh2")
 	}
 	await("map[address:203.0.113.7 alertname:alert_ssh_guessing] 203.0.113.7 is guessing passwords on db1")
+}
+
+func TestTheSinksAndTestsInTheDocsAreAccepted(t *testing.T) {
+	blocks := func(page, start string) (text string) {
+		block := regexp.MustCompile("(?s)```text\n(" + start + ".*?)```")
+		for _, found := range block.FindAllStringSubmatch(readText(t, filepath.Join(repository, page)), -1) {
+			text += found[1]
+		}
+		require.NotEmpty(t, text, page)
+		return text
+	}
+	unpaid, _, _ := strings.Cut(sqlBlock.FindStringSubmatch(readText(t, filepath.Join(repository, "README.md")))[1], "INSERT")
+	r := newRuleRepository(t, map[string]string{
+		"sinks.sql":   blocks("docs/pager.md", "CREATE") + blocks("docs/rules.md", "CREATE") + unpaid,
+		"unpaid.test": blocks("docs/rules.md", "TEST"),
+	})
+	example, err := filepath.Abs(filepath.Join(repository, "examples", "pager"))
+	require.NoError(t, err)
+	require.Contains(t, r.run(0, "test", example, "."), "4 tests passed")
 }

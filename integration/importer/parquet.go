@@ -22,7 +22,7 @@ func recoverDamage(err *error) {
 }
 
 type parquetRows struct {
-	reader *parquet.Reader
+	reader *parquet.GenericReader[any]
 	root   *parquetNode
 	batch  []parquet.Row
 	unread []parquet.Row
@@ -45,7 +45,7 @@ func openParquet(content *io.SectionReader) (_ *parquetRows, err error) {
 		return nil, err
 	}
 	return &parquetRows{
-		reader: parquet.NewReader(file), root: root, batch: make([]parquet.Row, batchRows), at: place{unit: "row"}, columns: make([][]parquet.Value, leaves),
+		reader: parquet.NewGenericReader[any](file), root: root, batch: make([]parquet.Row, batchRows), at: place{unit: "row"}, columns: make([][]parquet.Value, leaves),
 	}, nil
 }
 

@@ -69,7 +69,7 @@ func (d *definePart) offer(e syntax.Expr) (c recognize.Computed, err error) {
 		return c, err
 	}
 	for _, name := range d.named {
-		if !strings.EqualFold(name.Name, d.named[0].Name) && !(d.isCurrent(name) && d.isCurrent(d.named[0])) {
+		if !strings.EqualFold(name.Name, d.named[0].Name) && (!d.isCurrent(name) || !d.isCurrent(d.named[0])) {
 			return c, e.Position().Errorf("a subquery is asked about one row, and this one names more than one").Hintf("compare with its value outside it")
 		}
 		if name.Name != "" {

@@ -17,7 +17,7 @@ import (
 const groupBytes = 16 << 20
 
 type parquetWriter struct {
-	out     *parquet.Writer
+	out     *parquet.GenericWriter[any]
 	columns []column
 	row     parquet.Row
 	held    int
@@ -37,7 +37,7 @@ func newParquetWriter(out io.Writer, columns []column) *parquetWriter {
 		root.Group[c.name], places[c.name] = parquet.Optional(c.node()), i
 	}
 	root.fields = slices.SortedFunc(slices.Values(root.Group.Fields()), func(a, b parquet.Field) int { return places[a.Name()] - places[b.Name()] })
-	w := parquet.NewWriter(out, parquet.NewSchema("rows", root), parquet.Compression(&parquet.Snappy))
+	w := parquet.NewGenericWriter[any](out, parquet.NewSchema("rows", root), parquet.Compression(&parquet.Snappy))
 	return &parquetWriter{out: w, columns: columns, row: make(parquet.Row, len(columns))}
 }
 

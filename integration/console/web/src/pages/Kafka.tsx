@@ -12,7 +12,7 @@ import { PauseButton } from "./PatternActions";
 
 type Connector = Record<"name" | "state" | "topic", string> & Record<"lag" | "last_error" | "last_error_time", Cell>;
 type Source = Connector & Record<"streams" | "records" | "rejected", string>;
-type Sink = Connector & Record<"pattern" | "last_match_id", string>;
+type Sink = Connector & Record<"pattern" | "last_match_id", Cell>;
 
 const rejectedShown = 200;
 const newSource = "CREATE SOURCE my_source INTO my_stream\nFROM KAFKA (brokers = 'host:9092', topic = 'events')";
@@ -98,10 +98,8 @@ export function Kafka() {
               ) : (
                 <Listing headings={["Name", "State", "Topic", "Pattern", "#Last match sent", "#Lag", "#Actions"]}>
                   {sinks.map((sink) => (
-                    <Row key={sink.name} kind={sql`SINK`} connector={sink}>
-                      <td>
-                        <a href={link(database, "patterns", sink.pattern)}>{sink.pattern}</a>
-                      </td>
+                    <Row key={JSON.stringify([sink.name, sink.pattern])} kind={sql`SINK`} connector={sink}>
+                      <td>{sink.pattern && <a href={link(database, "patterns", sink.pattern)}>{sink.pattern}</a>}</td>
                       <td class="number">{count(sink.last_match_id)}</td>
                     </Row>
                   ))}
