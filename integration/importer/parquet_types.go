@@ -61,14 +61,14 @@ func parquetLeaf(t parquet.Type) (sqlType string, write func([]byte, parquet.Val
 		}
 	case *parquetformat.UUIDType:
 		return "CHAR(36)", func(dst []byte, v parquet.Value) []byte {
-			return typedjson.AppendText(dst, uuid.UUID(v.ByteArray()).String())
+			return typedjson.AppendText(dst, uuid.UUID(bytesOf(v)).String())
 		}
 	case *parquetformat.JsonType:
 		return "JSON", func(dst []byte, v parquet.Value) []byte {
-			if jsontext.Value(v.ByteArray()).IsValid() {
-				return append(dst, v.ByteArray()...)
+			if jsontext.Value(bytesOf(v)).IsValid() {
+				return append(dst, bytesOf(v)...)
 			}
-			return typedjson.AppendText(dst, v.ByteArray())
+			return typedjson.AppendText(dst, bytesOf(v))
 		}
 	case *parquetformat.NullType:
 		return "", func(dst []byte, _ parquet.Value) []byte { return append(dst, "null"...) }
@@ -76,6 +76,14 @@ func parquetLeaf(t parquet.Type) (sqlType string, write func([]byte, parquet.Val
 		return "", nil
 	}
 	return parquetPlain(t.Kind())
+}
+
+// bytesOf ends the reading of a file whose types contradict its values, where the library would take a number for a length.
+func bytesOf(v parquet.Value) []byte {
+	if v.Kind() != parquet.ByteArray && v.Kind() != parquet.FixedLenByteArray {
+		panic("a column of text or bytes holds something else")
+	}
+	return v.ByteArray()
 }
 
 func signed(v parquet.Value) int64 {
@@ -95,7 +103,7 @@ func parquetDecimal(t *parquetformat.DecimalType) (sqlType string, write func([]
 		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 			return typedjson.AppendDecimal(dst, binary.BigEndian.AppendUint64(nil, uint64(signed(v))), int(t.Scale))
 		}
-		return typedjson.AppendDecimal(dst, v.ByteArray(), int(t.Scale))
+		return typedjson.AppendDecimal(dst, bytesOf(v), int(t.Scale))
 	}
 }
 
@@ -116,5 +124,5 @@ func parquetPlain(kind parquet.Kind) (sqlType string, write func([]byte, parquet
 			return typedjson.AppendTime(dst, time.Unix((int64(words[2])-julianDayOf1970)*secondsPerDay, int64(words[1])<<32|int64(words[0])))
 		}
 	}
-	return "", func(dst []byte, v parquet.Value) []byte { return typedjson.AppendText(dst, v.ByteArray()) }
+	return "", func(dst []byte, v parquet.Value) []byte { return typedjson.AppendText(dst, bytesOf(v)) }
 }
