@@ -45,7 +45,7 @@ func readServer(ctx context.Context, conn *sql.Conn) (map[string]*database, erro
 		}
 	}
 	for _, kind := range []rules.Kind{rules.Stream, rules.Pattern, rules.Source, rules.Sink} {
-		digests := "secret_digests"
+		digests := "option_digests"
 		if kind == rules.Stream || kind == rules.Pattern {
 			digests = "NULL"
 		}

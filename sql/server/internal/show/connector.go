@@ -29,7 +29,7 @@ var sourceListing = listing[*catalog.Source]{
 			return []any{source.Options["topic"], status.Stored, status.Rejected, action.TextCell(status.Offsets)}
 		})
 	},
-	more: sql.Schema{longColumn("definition"), action.TextColumn("secret_digests")},
+	more: sql.Schema{longColumn("definition"), action.TextColumn("option_digests")},
 	details: func(ctx *sql.Context, scope *lookup.Scope, source *catalog.Source) []any {
 		return administratorsCells(ctx, scope, source, source.Options)
 	},
@@ -38,7 +38,7 @@ var sourceListing = listing[*catalog.Source]{
 var sinkListing = listing[*catalog.Sink]{
 	columns: connectorColumns(action.TextColumn("pattern"), action.TextColumn("topic"), action.NumberColumn("last_match_id")),
 	list:    listSinks,
-	more:    sql.Schema{action.TextColumn("kind"), action.NumberColumn("rejected"), longColumn("definition"), action.TextColumn("secret_digests")},
+	more:    sql.Schema{action.TextColumn("kind"), action.NumberColumn("rejected"), longColumn("definition"), action.TextColumn("option_digests")},
 	details: func(ctx *sql.Context, scope *lookup.Scope, sink *catalog.Sink) []any {
 		kind := "kafka"
 		if sink.Webhook {
