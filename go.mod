@@ -26,6 +26,7 @@ require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bufbuild/protocompile v0.14.1
+	github.com/coregx/ahocorasick v0.3.1
 	github.com/gaissmai/bart v0.32.2
 	github.com/parquet-go/parquet-go v0.34.1
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3

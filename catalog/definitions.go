@@ -110,7 +110,12 @@ type Pattern struct {
 	Tables []TableRead `json:"tables,omitempty"`
 	// Widenings lists, oldest first, how upgrades and MODIFY COLUMN have changed the types of Columns.
 	Widenings []Widening `json:"widenings,omitempty"`
+	// Planning is the newest of the changes below that were there at definition. A later one would not fit its checkpoint.
+	Planning int `json:"planning,omitempty"`
 }
+
+// KeysPerStep lets equalities between different columns of one stream group its events.
+const KeysPerStep = 1
 
 // TableRead is a table with the columns that a pattern reads. It sees no others, which could change what its text means.
 type TableRead struct {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -172,6 +173,9 @@ func DecimalToFloat(v column.Value) float64 {
 // CompareDecimal orders two exact numbers.
 func CompareDecimal(a, b column.Value) int {
 	if !isNarrow(a) || !isNarrow(b) {
+		if areLinedUp(a.Text, b.Text) {
+			return cmp.Or(cmp.Compare(len(a.Text), len(b.Text)), strings.Compare(a.Text, b.Text))
+		}
 		return ToAPD(a).Cmp(ToAPD(b))
 	}
 	if a.Scale == b.Scale || (a.Bits < 0) != (b.Bits < 0) {
@@ -184,6 +188,13 @@ func CompareDecimal(a, b column.Value) int {
 		return -order
 	}
 	return order
+}
+
+// areLinedUp reports whether two numerals are at least 1 and have as many places, as the sums of one column do.
+func areLinedUp(a, b string) bool {
+	_, placesA, _ := strings.Cut(a, ".")
+	_, placesB, _ := strings.Cut(b, ".")
+	return a > "1" && b > "1" && len(placesA) == len(placesB)
 }
 
 // aligned returns the digits of two numbers at their greater scale, if they fit.

@@ -1,6 +1,10 @@
 package functions
 
-import "github.com/sequentdb/sequent/storage/column"
+import (
+	"slices"
+
+	"github.com/sequentdb/sequent/storage/column"
+)
 
 // TemporalKind names a function of a key's history.
 type TemporalKind uint8
@@ -26,6 +30,11 @@ const (
 	ValuesDuring
 	Previous
 )
+
+// Forgets reports whether a function's value depends on nothing before its period, not even on when the stream began.
+func (k TemporalKind) Forgets() bool {
+	return !slices.Contains([]TemporalKind{Always, AtLeastPercent, Never, PercentOfTime, Previous}, k)
+}
 
 // Temporal is one call of a temporal or rolling function. Its expressions read
 // Vars[0].Event. It holds no history: each key has a Track or a Window for that.

@@ -13,7 +13,7 @@
 //
 // A data directory holds Pebble's files and a file FORMAT, with the text
 // "sequent 2". Format 1 lacks the spaces Freed and Edits, and otherwise differs only in what
-// package live stores, which converts that itself, so Open just rewrites the file.
+// packages ingest and live store, which convert that themselves, so Open just rewrites the file.
 //
 // A key is a byte for its space, an owner, and a name. Numbers in
 // keys are big-endian: owners, entries and blocks in 8 bytes, chunks in 2.

@@ -1,20 +1,43 @@
 package storage
 
 import (
+	"math"
 	"slices"
+	"sort"
 
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/internal/vec"
 )
 
-// erasure is the events before a time, and those at some positions, in order.
+// erasure is the events before a time, and those at some positions or in some stretches of time, both in order.
 type erasure struct {
 	before    int64
 	positions []column.Position
+	stretches []stretch
+}
+
+type stretch struct{ from, through int64 }
+
+// stretchFrom returns the first stretch that does not end before a time. If there is none, it returns one that never begins.
+func (e *erasure) stretchFrom(time int64) stretch {
+	at := sort.Search(len(e.stretches), func(i int) bool { return e.stretches[i].through >= time })
+	if at == len(e.stretches) {
+		return stretch{math.MaxInt64, math.MinInt64}
+	}
+	return e.stretches[at]
+}
+
+// covers reports whether every event between two times goes.
+func (e *erasure) covers(from, through int64) bool {
+	if through < e.before || len(e.stretches) == 0 {
+		return through < e.before
+	}
+	s := e.stretchFrom(from)
+	return s.from <= from && through <= s.through
 }
 
 func (e *erasure) erases(p column.Position) bool {
-	if p.Time < e.before {
+	if e.covers(p.Time, p.Time) {
 		return true
 	}
 	_, found := slices.BinarySearchFunc(e.positions, p, column.Position.Compare)
@@ -26,7 +49,7 @@ func (e *erasure) erasesNext(p column.Position) bool {
 	for len(e.positions) > 0 && e.positions[0].Before(p) {
 		e.positions = e.positions[1:]
 	}
-	return p.Time < e.before || len(e.positions) > 0 && e.positions[0] == p
+	return e.covers(p.Time, p.Time) || len(e.positions) > 0 && e.positions[0] == p
 }
 
 // within narrows the erasure to a span of positions, and reports whether any of it is left.
@@ -36,7 +59,8 @@ func (e *erasure) within(first, last column.Position) (erasure, bool) {
 	if found {
 		to++
 	}
-	return erasure{before: e.before, positions: e.positions[from:to]}, first.Time < e.before || from < to
+	part := erasure{before: e.before, positions: e.positions[from:to], stretches: e.stretches}
+	return part, first.Time < e.before || from < to || e.stretchFrom(first.Time).from <= last.Time
 }
 
 // prepareErasure writes anew what is left of each block and log segment that
@@ -69,7 +93,7 @@ func (s *Store) prepareErasure(c *change, e *erasure) error {
 
 // eraseFromBlock adds to a change what an erasure does to one block.
 func (s *Store) eraseFromBlock(c *change, b *block, e *erasure) error {
-	if b.last.Time < e.before {
+	if e.covers(b.first.Time, b.last.Time) {
 		c.removed = append(c.removed, b)
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 // lent until its next call.
 type filter struct {
 	options *ScanOptions
+	given   column.Filter
 	// terms are prepared on first use, which a scan of a few new events never makes.
 	terms      [][]vec.Predicate
 	values     column.Vector
@@ -20,7 +21,9 @@ type filter struct {
 	passedTerm []uint8 // by row; all zero between calls
 }
 
-func (f *filter) reset(o *ScanOptions) { f.options, f.terms = o, nil }
+func (f *filter) reset(o *ScanOptions, given column.Filter) {
+	f.options, f.given, f.terms = o, given, nil
+}
 
 // prepared returns the terms, with all lone In tests of one column joined into one.
 func (f *filter) prepared() [][]vec.Predicate {
@@ -28,7 +31,7 @@ func (f *filter) prepared() [][]vec.Predicate {
 		return f.terms
 	}
 	var lists []column.Test
-	for _, term := range f.options.Filter {
+	for _, term := range f.given {
 		if len(term) == 1 && term[0].Op == column.In {
 			at := slices.IndexFunc(lists, func(t column.Test) bool { return t.Column == term[0].Column })
 			if at < 0 {
@@ -51,7 +54,7 @@ func (f *filter) prepared() [][]vec.Predicate {
 
 // mayPass reports whether a block with these summaries could have a survivor.
 func (f *filter) mayPass(columns []chunk.Summary) bool {
-	return f.options.Filter == nil ||
+	return f.given == nil ||
 		slices.ContainsFunc(f.prepared(), func(term []vec.Predicate) bool { return f.termMayPass(term, columns) })
 }
 
@@ -90,7 +93,7 @@ func (f *filter) isAsStored(b *column.Batch) bool {
 // keepInBatch returns the listed rows that pass. It may overwrite the list.
 func (f *filter) keepInBatch(b *column.Batch, rows []int32) ([]int32, error) {
 	const worthPreparing = 8
-	if f.options.Filter == nil {
+	if f.given == nil {
 		return rows, nil
 	}
 	if len(rows) < worthPreparing && f.isAsStored(b) {
@@ -124,13 +127,13 @@ func (f *filter) passes(b *column.Batch, row int) bool {
 		}
 		return !test.Holds(b.Columns[test.Column].At(row))
 	}
-	return slices.ContainsFunc(f.options.Filter, func(term column.Term) bool { return !slices.ContainsFunc(term, fails) })
+	return slices.ContainsFunc(f.given, func(term column.Term) bool { return !slices.ContainsFunc(term, fails) })
 }
 
 // keepInBlock returns the listed rows that pass. Where a chunk has few possible
 // codes, it tests each code once and decodes no row.
 func (f *filter) keepInBlock(sc *scan, src *source, rows []int32) ([]int32, error) {
-	if f.options.Filter == nil {
+	if f.given == nil {
 		return rows, nil
 	}
 	return f.keep(len(src.columns), rows, func(p *vec.Predicate, out, rows []int32) ([]int32, error) {

@@ -208,14 +208,56 @@ func (sc *scan) readThrough(src *source, bound column.Position) error {
 		rows = sc.rows
 	}
 	rows, err = sc.filter.keepInBlock(sc, src, rows)
+	if err == nil && sc.Counted != nil && len(rows) > 0 && sc.merge.isAlone(bound) {
+		rows, err = sc.thin(src, at, rows)
+	}
 	if err == nil && len(rows) > 0 {
-		chunk.AppendInts(&sc.window.Times, at.times, rows, src.offset.Time)
-		chunk.AppendInts(&sc.window.Seqs, at.seqs, rows, src.offset.Seq)
+		if sc.Unplaced && sc.merge.isAlone(bound) {
+			vec.Extend(&sc.window.Times, len(rows))
+			vec.Extend(&sc.window.Seqs, len(rows))
+		} else {
+			chunk.AppendInts(&sc.window.Times, at.times, rows, src.offset.Time)
+			chunk.AppendInts(&sc.window.Seqs, at.seqs, rows, src.offset.Seq)
+		}
 		err = sc.readColumns(src, rows)
 	}
 	src.next = to
 	sc.settle(src, at)
 	return err
+}
+
+// isAlone reports whether one block has all events of the window that ends at a position.
+func (m *merge) isAlone(bound column.Position) bool {
+	return len(m.open) == 1 && (m.logNext == m.log.Len() || bound.Before(m.log.Position(m.logNext)))
+}
+
+// thin applies Counted. The rows of the last instant stay, since the next window may have more of that.
+func (sc *scan) thin(src *source, at positions, rows []int32) ([]int32, error) {
+	passing, err := sc.counted.keepInBlock(sc, src, rows)
+	if err != nil {
+		return nil, err
+	}
+	last := rows[len(rows)-1]
+	if len(passing) == 0 || passing[len(passing)-1] != last {
+		passing = append(passing, last)
+	}
+	if at.times.Ascends() {
+		return passing, nil
+	}
+	sc.times = sc.times[:0]
+	chunk.AppendInts(&sc.times, at.times, rows, 0)
+	kept, next := vec.Resize(&sc.thinned, len(rows)), len(passing)-1
+	first, wanted := len(kept), sc.times[len(rows)-1]
+	for i := len(rows) - 1; i >= 0; i-- {
+		if next >= 0 && passing[next] == rows[i] {
+			wanted, next = sc.times[i], next-1
+		}
+		if sc.times[i] == wanted {
+			first--
+			kept[first] = rows[i]
+		}
+	}
+	return kept[first:], nil
 }
 
 func (sc *scan) readColumns(src *source, rows []int32) error {

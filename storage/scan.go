@@ -56,8 +56,12 @@ type ScanOptions struct {
 	After, Through column.Position
 	MinSeq, MaxSeq uint64
 	Filter         column.Filter
-	// Schema has the columns that Filter names, for their types and Missing values.
+	// Counted, if set, lets an event that fails it be left out too, unless a later one of the same instant passes.
+	Counted column.Filter
+	// Schema has the columns that the filters name, for their types and Missing values.
 	Schema []ScanColumn
+	// Unplaced tells that the caller reads nothing of Times and Seqs but their length.
+	Unplaced bool
 	// GatherBytes, if set, has batches joined until they are about that large.
 	GatherBytes int
 	// Widen, if set, converts the values of a column that are stored with another kind or scale than its type's. They are not NULL.
@@ -114,18 +118,19 @@ type Cursor struct{ scan *scan }
 type scan struct {
 	store *Store
 	ScanOptions
-	filter filter
-	merge  merge
+	filter, counted filter
+	merge           merge
 	// window is the next events, not necessarily in order. If not, order lists them so.
-	window   column.Batch
-	order    []int32
-	returned int
-	sorter   vec.Sorter
-	out      column.Batch // a reordered part of the window
-	view     column.Batch // a part of the window
-	gathered column.Batch
-	rows     []int32
-	err      error
+	window        column.Batch
+	order         []int32
+	returned      int
+	sorter        vec.Sorter
+	out           column.Batch // a reordered part of the window
+	view          column.Batch // a part of the window
+	gathered      column.Batch
+	rows, thinned []int32
+	times         []int64
+	err           error
 }
 
 var scans = sync.Pool{New: func() any { return new(scan) }}
@@ -159,7 +164,8 @@ func (s *Store) scanWhole(blocks []*block) *Cursor {
 func (s *Store) newCursor(o ScanOptions, blocks []*block, log []*segment) (*Cursor, error) {
 	sc := scans.Get().(*scan)
 	sc.store, sc.ScanOptions, sc.err = s, o, nil
-	sc.filter.reset(&sc.ScanOptions)
+	sc.filter.reset(&sc.ScanOptions, o.Filter)
+	sc.counted.reset(&sc.ScanOptions, o.Counted)
 	sc.emptyWindow()
 	c := &Cursor{scan: sc}
 	for _, g := range log {

@@ -74,6 +74,15 @@ func (s *Staged) wait() error {
 	return s.err
 }
 
+// Flush writes all the events so far as blocks, so that none goes to the log when they are published.
+func (s *Staged) Flush() error {
+	if s.tail != nil {
+		s.writeBehind(&s.tail.rows)
+		s.tail = nil
+	}
+	return s.wait()
+}
+
 // Truncate forgets the events with a sequence number of seq or more.
 func (s *Staged) Truncate(seq uint64) error {
 	if err := s.wait(); err != nil {

@@ -115,8 +115,9 @@ func Open(dir string, o Options) (*Store, error) {
 	return s, nil
 }
 
+const memTables, memTableBytes = 3, 8 << 20
+
 func (s *Store) pebbleOptions() *pebble.Options {
-	const memTables, memTableBytes = 3, 8 << 20
 	logger := &pebbleLogger{Logger: s.options.Logger, disk: s.disk}
 	o := &pebble.Options{
 		FS: s.disk, Lock: s.lock, Logger: logger,
@@ -172,6 +173,17 @@ func (s *Store) Err() error {
 			ErrDiskFailed, cause)
 	}
 	return nil
+}
+
+// Digest waits until a commit of so many bytes has left memory. Until then Pebble has no room for its writer's next.
+func (s *Store) Digest(bytes int) {
+	const pause = 10 * time.Millisecond
+	for isFull := bytes > memTableBytes; isFull && s.running.Err() == nil; time.Sleep(pause) {
+		_ = s.use(func(db *pebble.DB) error { // a closed store is not running
+			isFull = db.Metrics().MemTable.Size > memTables*memTableBytes
+			return nil
+		})
+	}
 }
 
 // use runs f while Pebble is open. Calls must not nest.

@@ -84,6 +84,14 @@ func (w *Write) hasRoom(size int) bool {
 // Room returns how many more bytes of records the write can take.
 func (w *Write) Room() int { return maxWriteBytes - w.batch.Len() }
 
+// Expect makes room for about so many more bytes of records, which spares a large write some copying.
+func (w *Write) Expect(bytes int) {
+	const worthwhile = 1 << 20
+	if bytes >= worthwhile && w.err == nil && bytes < w.Room() {
+		_ = w.batch.SetRepr(append(make([]byte, 0, w.batch.Len()+bytes+worthwhile), w.batch.Repr()...)) // it is a batch's own
+	}
+}
+
 // Set writes a record. It copies the name and the value.
 func (w *Write) Set(key Key, value []byte) {
 	if w.hasRoom(len(key.Name) + len(value)) {
@@ -156,6 +164,13 @@ func (w *Write) Erase(stream uint64, before int64, positions []column.Position) 
 	sw.erasure.before = max(sw.erasure.before, before)
 	sw.erasure.positions = append(sw.erasure.positions, positions...)
 	slices.SortFunc(sw.erasure.positions, column.Position.Compare)
+}
+
+// EraseTimes is Erase for the events from one time through another. The calls of one write come in order, and do not overlap.
+func (w *Write) EraseTimes(stream uint64, from, through int64) {
+	w.Erase(stream, math.MinInt64, nil)
+	e := w.stream(stream).erasure
+	e.stretches = append(e.stretches, stretch{from, through})
 }
 
 // Empty reports whether there is nothing to commit.

@@ -1,8 +1,10 @@
 // Package backtest runs a query over stored history, late events included,
-// through the same machines that match it live.
+// through the same machines that match it live. Where a match rests on only a
+// short stretch of history, several goroutines each take a slice of time.
 package backtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +31,8 @@ type Backtest struct {
 	Tables []edits.Use
 	// Progress, if set, is told now and then up to what event time history has been read.
 	Progress func(time int64)
+	// Replan, if set, compiles the query again, which lets Run use several cores.
+	Replan func() (*machine.Query, error)
 }
 
 // New returns a backtest of all history that may hold budget bytes of state.
@@ -52,9 +56,15 @@ func (b *Backtest) Run(ctx context.Context, emit func(*machine.Match) error) (er
 	if err != nil {
 		return err
 	}
-	span := pipeline.Span{After: b.startFor(b.From), Through: column.StartOf(b.To), MaxSeq: seq}
+	if s := b.slice(p, seq, clock); s != nil {
+		return s.run(ctx, emit)
+	}
+	span := pipeline.Span{After: column.StartOf(max(column.Beginning, b.From-b.warmup())), Through: column.StartOf(b.To), MaxSeq: seq}
 	return b.feed(ctx, p, span, min(clock, b.To))
 }
+
+// warmup returns how long before its match_time an event can bear on a match.
+func (b *Backtest) warmup() int64 { return cmp.Or(b.query.Warmup, b.query.Lookback) }
 
 // startFor returns the point before all events that can bear on matches from the given time on.
 func (b *Backtest) startFor(time int64) column.Position {
@@ -88,7 +98,7 @@ func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline
 		if err := reader.Open(b.log, layout, span); err != nil {
 			return err
 		}
-		reached, err := b.feedWhileApt(ctx, &reader, layout.Feeder(p), span.Through)
+		reached, err := feedWhileApt(ctx, &reader, layout, p, span.Through, b.Progress)
 		if err != nil {
 			return err
 		}
@@ -98,17 +108,19 @@ func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline
 }
 
 // feedWhileApt stops early once a narrower read would do, and returns how far it got.
-func (b *Backtest) feedWhileApt(ctx context.Context, reader *pipeline.Reader, feeder *pipeline.Feeder, end column.Position) (column.Position, error) {
+func feedWhileApt(ctx context.Context, reader *pipeline.Reader, layout pipeline.Layout, p *pipeline.Pipeline, end column.Position, progress func(int64)) (column.Position, error) {
+	feeder, router := layout.Feeder(p), pipeline.NewRouter(layout, []*pipeline.Pipeline{p})
 	for {
 		chunk, err := reader.Next()
 		if chunk == nil {
 			return end, err
 		}
-		if err := push(ctx, feeder, chunk); err != nil {
+		router.Route(chunk)
+		if err := push(ctx, feeder, chunk, router.Events(0)); err != nil {
 			return end, err
 		}
-		if b.Progress != nil {
-			b.Progress(chunk.End.Time)
+		if progress != nil {
+			progress(chunk.End.Time)
 		}
 		_, err = feeder.Stats()
 		if err = errors.Join(err, context.Cause(ctx)); err != nil || feeder.Narrowed() {
@@ -117,12 +129,12 @@ func (b *Backtest) feedWhileApt(ctx context.Context, reader *pipeline.Reader, fe
 	}
 }
 
-func push(ctx context.Context, feeder *pipeline.Feeder, chunk *pipeline.Chunk) error {
+func push(ctx context.Context, feeder *pipeline.Feeder, chunk *pipeline.Chunk, picked []pipeline.Ref) error {
 	const eventsPerLook = 64
 	if isTaken, err := feeder.PushWhole(chunk); isTaken {
 		return err
 	}
-	for events := range slices.Chunk(chunk.Events, eventsPerLook) {
+	for events := range slices.Chunk(picked, eventsPerLook) {
 		for _, ref := range events {
 			if err := feeder.Push(chunk, ref); err != nil {
 				return err

@@ -40,17 +40,31 @@ func (l *Log) Define(change func(*Change) error) error {
 		}
 		c.catalog = edit.Catalog
 		// The time that has passed counts under the old options, whether or not anything ticked.
-		c.moveAll()
-		l.adopt(edit.Catalog, edit.Changed())
-		c.moveAll()
+		changed := edit.Changed()
+		c.moveClocksFor(changed, edit.Catalog)
+		l.adopt(edit.Catalog, changed)
+		c.moveClocksFor(changed, edit.Catalog)
 		return nil
 	})
 }
 
-func (c *commit) moveAll() {
-	for _, clock := range c.log.clocks {
-		c.move(clock)
+// moveClocksFor moves the clocks whose rule may depend on some definitions.
+func (c *commit) moveClocksFor(changed []catalog.ID, next *catalog.Catalog) {
+	for _, id := range changed {
+		if s := c.log.streams[id]; s != nil {
+			c.moveClocks(s)
+		}
 	}
+	if slices.ContainsFunc(changed, func(id catalog.ID) bool { return c.log.isSource(id, next) }) {
+		for _, clock := range c.log.clocks {
+			c.move(clock)
+		}
+	}
+}
+
+// isSource reports whether an id is that of a source before a change or after it.
+func (l *Log) isSource(id catalog.ID, next *catalog.Catalog) bool {
+	return catalog.Get[*catalog.Source](next, id) != nil || catalog.Get[*catalog.Source](l.Catalog(), id) != nil
 }
 
 func (c *commit) storeDefinitions(edit *catalog.Edit) error {
@@ -88,6 +102,9 @@ func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) {
 		}
 	}
 	for _, id := range changed {
+		if !l.isSource(id, next) {
+			continue
+		}
 		source := catalog.Get[*catalog.Source](next, id)
 		if source == nil {
 			delete(l.holds, id)

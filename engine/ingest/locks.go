@@ -29,15 +29,10 @@ const (
 	oneKey
 )
 
-// claim is a stream's unique key or a table's row, which one transaction at a time may hold.
-type claim struct {
+type lock struct {
 	owner catalog.ID
 	name  string
-}
-
-type lock struct {
-	claim
-	mode LockMode
+	mode  LockMode
 }
 
 // Locker is one transaction's part in the lock table. Its unique keys and its tables'
@@ -45,9 +40,9 @@ type lock struct {
 type Locker struct {
 	table *lockTable
 	// The rest is guarded by the table.
-	tables   map[catalog.ID]LockMode
-	rows     []claim
-	waitsFor lock
+	tables     map[catalog.ID]LockMode
+	rows, keys claimList
+	waitsFor   lock
 }
 
 // lockTable settles conflicts when a row is added, as MySQL does, so that a
@@ -55,8 +50,10 @@ type Locker struct {
 type lockTable struct {
 	mu sync.Mutex
 	// lockers hold or wait for a table.
-	lockers  map[*Locker]bool
-	holders  map[claim]*Locker
+	lockers map[*Locker]bool
+	holders claimIndex
+	// sieves hear of every key that is released.
+	sieves   []*sieve
 	released chan struct{}
 }
 
@@ -75,7 +72,7 @@ func (who *Locker) LockTable(ctx context.Context, table catalog.ID, mode LockMod
 		t.lockers = map[*Locker]bool{}
 	}
 	t.lockers[who] = true
-	if err := t.wait(ctx, who, lock{claim: claim{owner: table}, mode: mode}); err != nil {
+	if err := t.wait(ctx, who, lock{owner: table, mode: mode}); err != nil {
 		return false, err
 	}
 	if who.tables == nil {
@@ -93,11 +90,7 @@ func (who *Locker) LockRow(ctx context.Context, table catalog.ID, name string) (
 	if who.tables[table] == WholeTable {
 		return false, nil
 	}
-	row := claim{owner: table, name: name}
-	if isNew, err = t.take(ctx, who, row); isNew {
-		who.rows = append(who.rows, row)
-	}
-	return isNew, err
+	return t.take(ctx, who, &who.rows, claim{table, []byte(name)})
 }
 
 // UnlockTables gives up the locks on tables and their rows.
@@ -106,61 +99,61 @@ func (who *Locker) UnlockTables() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.lockers, who)
-	t.release(who.rows)
+	t.release(&who.rows, 0)
 	who.tables = nil
-	who.rows = nil
 }
 
-func (who *Locker) lockKey(ctx context.Context, key claim) (isNew bool, err error) {
+// lockKey also reports whether the key may be stored, by a sieve that may be nil.
+func (who *Locker) lockKey(ctx context.Context, key claim, stored *sieve) (isNew, mayBeStored bool, err error) {
 	who.table.mu.Lock()
 	defer who.table.mu.Unlock()
-	return who.table.take(ctx, who, key)
+	isNew, err = who.table.take(ctx, who, &who.keys, key)
+	return isNew, stored.mayHave(key), err
 }
 
-func (who *Locker) unlockKeys(keys []claim) {
-	if len(keys) == 0 {
+// unlockKeys keeps the first ones.
+func (who *Locker) unlockKeys(keep int) {
+	if keep >= who.keys.len() {
 		return
 	}
-	who.table.mu.Lock()
-	defer who.table.mu.Unlock()
-	who.table.release(keys)
+	t := who.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, s := range t.sieves {
+		for i := keep; i < who.keys.len(); i++ {
+			s.add(who.keys.at(i))
+		}
+	}
+	t.release(&who.keys, keep)
 }
 
 // The methods of lockTable need its mu.
 
-func (t *lockTable) take(ctx context.Context, who *Locker, c claim) (isNew bool, err error) {
-	if holder := t.holders[c]; holder == who {
-		return false, nil
-	} else if holder != nil {
-		if err := t.wait(ctx, who, lock{claim: c, mode: oneKey}); err != nil {
+func (t *lockTable) take(ctx context.Context, who *Locker, to *claimList, c claim) (isNew bool, err error) {
+	to.locker = who
+	for {
+		if holder := t.holders.add(to, c); holder == nil || holder == who {
+			return holder == nil, nil
+		}
+		if err := t.wait(ctx, who, lock{c.owner, string(c.name), oneKey}); err != nil {
 			return false, err
 		}
 	}
-	if t.holders == nil {
-		t.holders = map[claim]*Locker{}
-	}
-	t.holders[c] = who
-	return true, nil
 }
 
-func (t *lockTable) release(claims []claim) {
-	for _, c := range claims {
-		delete(t.holders, c)
-	}
-	if len(t.holders) == 0 {
-		t.holders = nil // a map keeps the memory of a large load
-	}
+func (t *lockTable) release(claims *claimList, keep int) {
+	t.holders.truncate(claims, keep)
 	t.wakeAll()
 }
 
 func (t *lockTable) blockers(who *Locker, l lock) (blockers []*Locker) {
 	if l.mode == oneKey {
-		if holder := t.holders[l.claim]; holder != nil {
+		if holder := t.holders.holder(claim{l.owner, []byte(l.name)}); holder != nil {
 			return []*Locker{holder}
 		}
 		return nil
 	}
-	whole := lock{claim: l.claim, mode: WholeTable}
+	whole := lock{owner: l.owner, mode: WholeTable}
 	for other := range t.lockers {
 		held := other.tables[l.owner]
 		// New writers queue behind one who wants the whole table, who might never get it otherwise.

@@ -8,8 +8,12 @@ import (
 
 // Size returns about how many bytes of memory the transaction takes, with what staging and committing it add.
 func (t *Txn) Size() int64 {
-	const copies, bytesPerKey = 3, 256
-	return int64(copies*t.buffered + bytesPerKey*len(t.claims))
+	const copies, bytesPerKey = 3, 200
+	size := int64(copies*t.buffered + bytesPerKey*len(t.keyed) + 2*copies*len(t.locker.keys.names))
+	for _, s := range t.sieves {
+		size += s.size()
+	}
+	return size
 }
 
 // ScanSize returns about how many bytes more than usual a scan of some columns takes, because of the stream's huge events.

@@ -73,6 +73,13 @@ func (l *Log) Advance(definition *catalog.Stream, to int64) error {
 	})
 }
 
+// WhileNoneIsErased has some quick work, such as opening scans, done between two commits.
+func (l *Log) WhileNoneIsErased(work func() error) error {
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	return work()
+}
+
 // Scan says which of a stream's events to read.
 type Scan struct {
 	// Columns counts the declared columns from 0.
@@ -82,6 +89,9 @@ type Scan struct {
 	// MinSeq and MaxSeq bound _seq, inclusively.
 	MinSeq, MaxSeq uint64
 	Filter         column.Filter
+	// Counted and Unplaced are those of storage.ScanOptions.
+	Counted  column.Filter
+	Unplaced bool
 	// GatherBytes asks for batches of about that size.
 	GatherBytes int
 }
@@ -101,7 +111,7 @@ func (l *Log) Scan(definition *catalog.Stream, scan Scan) (*storage.Cursor, erro
 func (scan Scan) options(definition *catalog.Stream, computed *computers) storage.ScanOptions {
 	options := storage.ScanOptions{
 		After: scan.After, Through: scan.Through, MinSeq: scan.MinSeq, MaxSeq: scan.MaxSeq, Filter: bySlot(definition, scan.Filter),
-		GatherBytes: scan.GatherBytes, Widen: widen,
+		Counted: bySlot(definition, scan.Counted), Unplaced: scan.Unplaced, GatherBytes: scan.GatherBytes, Widen: widen,
 		Columns: make([]storage.ScanColumn, len(scan.Columns)),
 		Schema:  make([]storage.ScanColumn, len(definition.Columns)),
 	}

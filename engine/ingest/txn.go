@@ -37,8 +37,10 @@ type Txn struct {
 	now      int64
 	records  []record
 	// edits has what the records change in the tables that queries read.
-	edits  map[catalog.ID]edits.Counts
-	claims []claim
+	edits map[catalog.ID]edits.Counts
+	// keyed has the position, in the transaction, of the event with each of the locker's keys.
+	keyed  []column.Position
+	sieves []*sieve
 	report *report
 	locker Locker
 }
@@ -78,7 +80,7 @@ func (t *Txn) Append(ctx context.Context, stream *catalog.Stream, row []column.V
 		return fmt.Errorf("row %w: it has %d bytes, and an event may have %d", ErrTooLarge, text, MaxRowBytes)
 	}
 	if p.keys != nil {
-		if err := t.claimRow(ctx, p.keys, row); err != nil {
+		if err := t.claimRow(ctx, p.keys, row, column.Position{Time: at, Seq: t.rows}); err != nil {
 			return err
 		}
 	}
@@ -154,13 +156,13 @@ type Savepoint struct {
 
 // Savepoint returns the present point.
 func (t *Txn) Savepoint() Savepoint {
-	return Savepoint{rows: t.rows, records: len(t.records), claims: len(t.claims)}
+	return Savepoint{rows: t.rows, records: len(t.records), claims: len(t.keyed)}
 }
 
 // RollbackTo undoes all that came after a savepoint. If it fails, the whole transaction is rolled back.
 func (t *Txn) RollbackTo(point Savepoint) error {
 	t.records = t.records[:min(point.records, len(t.records))]
-	t.releaseClaims(min(point.claims, len(t.claims)))
+	t.releaseClaims(min(point.claims, len(t.keyed)))
 	if point.rows >= t.rows {
 		return nil
 	}
@@ -185,11 +187,12 @@ func (t *Txn) Rollback() {
 }
 
 func (t *Txn) reset() {
+	t.dropSieves()
 	t.releaseClaims(0)
 	t.parts = nil
 	t.recent = nil
 	t.records, t.edits = nil, nil
-	t.claims = nil
+	t.keyed = nil
 	t.report = nil
 	t.rows, t.buffered, t.now = 0, 0, 0
 }

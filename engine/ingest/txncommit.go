@@ -25,7 +25,7 @@ func (t *Txn) Commit() ([]Lateness, error) {
 	})
 	var late []Lateness
 	err := t.countEdits()
-	size := t.recordBytes()
+	size, keyOrder := t.recordBytes(), t.locker.keys.sorted()
 	if err == nil {
 		err = t.log.submit(func(c *commit) (err error) {
 			if err := t.countEdits(); err != nil {
@@ -35,7 +35,7 @@ func (t *Txn) Commit() ([]Lateness, error) {
 			if size += t.editBytes(); size > c.write.Room()-reservedBytes {
 				return fmt.Errorf("the transaction is %w: its keys and table rows take %d MB; commit it in several parts", ErrTooLarge, size>>20)
 			}
-			late, err = c.apply(t)
+			late, err = c.apply(t, keyOrder)
 			return err
 		})
 	}
@@ -44,6 +44,7 @@ func (t *Txn) Commit() ([]Lateness, error) {
 		return nil, err
 	}
 	t.reset()
+	t.log.store.Digest(size)
 	return late, nil
 }
 
@@ -51,9 +52,7 @@ const reservedBytes = 256 << 20
 
 func (t *Txn) recordBytes() (size int) {
 	const framing = 32
-	for _, claim := range t.claims {
-		size += framing + len(claim.name)
-	}
+	size = t.keyBytes()
 	for _, r := range t.records {
 		size += framing + len(r.key.Name) + len(r.value)
 	}
@@ -67,7 +66,7 @@ func (t *Txn) editBytes() (size int) {
 	return size
 }
 
-func (c *commit) apply(t *Txn) ([]Lateness, error) {
+func (c *commit) apply(t *Txn, keyOrder []uint64) ([]Lateness, error) {
 	l := c.log
 	streams, err := l.streamsOf(t)
 	if err != nil {
@@ -90,9 +89,7 @@ func (c *commit) apply(t *Txn) ([]Lateness, error) {
 	for i, p := range t.parts {
 		c.append(streams[i], p, firstSeq, stamp)
 	}
-	for _, claim := range t.claims {
-		c.write.Set(claim.key(), nil)
-	}
+	c.storeKeys(t, keyOrder, firstSeq, stamp)
 	for _, r := range t.records {
 		switch {
 		case r.emptied:

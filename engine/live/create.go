@@ -74,7 +74,7 @@ func (m *Manager) define(ctx context.Context, definition *catalog.Pattern, repla
 
 // compile fills in what a definition gets from its query.
 func (m *Manager) compile(definitions *catalog.Catalog, definition *catalog.Pattern) (*machine.Query, error) {
-	definition.Widths, definition.Tables = nil, nil
+	definition.Widths, definition.Tables, definition.Planning = nil, nil, catalog.KeysPerStep
 	query, err := m.options.Compiler.CompilePattern(definitions, definition)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@
 //     waited for in order of id. CREATE takes a new pattern's out of turn, which cannot wait.
 //  2. Manager.history, while a run begins or an erasure commits, so that the two
 //     never overlap. It is held for a commit at most, and never while waiting for a pattern.
-//  3. pattern.tableMu, to remove rows, or for reading, to open a consistent view of them.
+//  3. pattern.tableMu, to remove or seal rows, or for reading, to open a consistent view of them.
 //  4. The log's turn, inside ingest.Log.Define.
 //  5. Manager.mu, for the set of patterns and for what each shows. It is never held
 //     while waiting, for the disk or for anything but a clock's head.
@@ -130,6 +130,7 @@ func Open(store *storage.Store, log *ingest.Log, options Options) (*Manager, err
 		m.finishInBackground(erasure)
 	}
 	m.workers.Go(m.maintain)
+	m.workers.Go(m.sealRows)
 	return m, nil
 }
 

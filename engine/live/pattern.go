@@ -66,9 +66,12 @@ type pattern struct {
 	// hindrance is set while an unnamed pattern is behind and holds back RETENTION.
 	hindrance *hindrance
 
-	// tableMu is held to remove rows, and read-held to open a consistent view of them.
+	// tableMu is held, with control, to remove or seal rows. It is read-held to open a consistent view of them.
 	tableMu sync.RWMutex
 	table   table
+	// trimmedAt is when RETENTION last cut into the blocks. It needs control.
+	trimmedAt time.Time
+	sealing   sealing
 }
 
 // shown is what readers may know of a pattern.

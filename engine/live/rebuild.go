@@ -8,7 +8,6 @@ import (
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
-	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -134,19 +133,19 @@ func (m *Manager) rebuild(ctx context.Context, p *pattern) error {
 // switchRows commits a finished rebuild.
 func (m *Manager) switchRows(ctx context.Context, p, next *pattern, horizon int64) error {
 	entry := rebuild{OldEnd: p.lastID, NewEnd: next.run.written}
-	var doomed []storage.Range
+	var doomed []Range
 	var count uint64
 	inStretch := false
-	err := m.eachRow(ctx, rowsBetween(p.id, 0, p.lastID), func(id uint64, start, _ int64) bool {
-		if start < horizon {
+	err := m.eachRow(ctx, p, AllRows(), func(row *Row) bool {
+		if row.Start < horizon {
 			inStretch = false
 			return true
 		}
 		if !inStretch {
-			doomed = append(doomed, rowsAfter(p.id, id-1))
+			doomed = append(doomed, Range{FirstID: row.ID})
 			inStretch = true
 		}
-		doomed[len(doomed)-1].To, entry.Replaced = idName(id+1), id
+		doomed[len(doomed)-1].LastID, entry.Replaced = row.ID, row.ID
 		count++
 		return true
 	})
@@ -163,7 +162,10 @@ func (m *Manager) switchRows(ctx context.Context, p, next *pattern, horizon int6
 		rows.Removed += count
 		rows.Rebuilds = append(rows.Rebuilds, entry)
 		for _, stretch := range doomed {
-			c.Write.DeleteRange(stretch)
+			c.Write.DeleteRange(rowsBetween(p.id, max(stretch.FirstID-1, rows.Sealed), stretch.LastID))
+			if stretch.FirstID <= rows.Sealed {
+				c.Write.EraseTimes(uint64(p.id), int64(stretch.FirstID), int64(stretch.LastID))
+			}
 		}
 		setJSON(c.Write, tableKey(p.id), &rows)
 		c.Write.Set(lastIDKey(p.id), idName(entry.NewEnd))

@@ -132,37 +132,43 @@ func (m *Manager) expireRows(p *pattern, retention int64) error {
 	if err := context.Cause(p.ctx); err != nil {
 		return err
 	}
-	rows, lastID := p.table, m.look(p).lastID
-	newestFirst := rowsBetween(p.id, rows.Expired, lastID)
-	newestFirst.Reverse = true
+	rows, selected := p.table, AllRows()
+	selected.Reverse = true
 	horizon := column.Beginning
-	err := m.eachRow(p.ctx, newestFirst, func(_ uint64, _, time int64) bool {
-		horizon = time - retention
+	err := m.eachRow(p.ctx, p, selected, func(newest *Row) bool {
+		horizon = newest.Time - retention
 		return false
 	})
 	if err != nil {
 		return err
 	}
-	sent, _ := m.leastSent(p)
-	err = m.eachRow(p.ctx, rowsBetween(p.id, rows.Expired, min(sent, lastID)), func(id uint64, _, time int64) bool {
-		if time < horizon {
-			rows.Expired = id
+	selected.Reverse = false
+	selected.LastID, _ = m.leastSent(p)
+	err = m.eachRow(p.ctx, p, selected, func(row *Row) bool {
+		if row.Time < horizon {
+			rows.Expired = row.ID
 			rows.Removed++
 		}
-		return time < horizon
+		return row.Time < horizon
 	})
-	if err != nil || rows.Expired == p.table.Expired {
+	trims := err == nil && m.isDueForTrimming(p, rows.Expired)
+	if err != nil || rows.Expired == p.table.Expired && !trims {
 		return err
 	}
-	p.tableMu.Lock()
-	defer p.tableMu.Unlock()
 	write := m.store.NewWrite()
 	defer write.Close()
-	write.DeleteRange(rowsBetween(p.id, p.table.Expired, rows.Expired))
-	setJSON(write, tableKey(p.id), &rows)
-	if err := write.Commit(false); err != nil {
-		return err
+	write.DeleteRange(rowsBetween(p.id, max(p.table.Expired, rows.Sealed), rows.Expired))
+	if trims {
+		write.Erase(uint64(p.id), int64(rows.Expired+1), nil)
+		p.trimmedAt = time.Now()
 	}
-	p.table = rows
-	return nil
+	return m.commitTable(p, write, rows)
+}
+
+// isDueForTrimming spares a block that loses a few rows at a time being written anew for each. No one can read them meanwhile.
+func (m *Manager) isDueForTrimming(p *pattern, expired uint64) bool {
+	const longestKept = time.Minute
+	_, oldest, _ := m.store.Extent(uint64(p.id))
+	hidden := int64(expired) + 1 - oldest
+	return hidden > 0 && (hidden >= int64(m.store.BlockRows()) || time.Since(p.trimmedAt) >= longestKept)
 }

@@ -30,6 +30,9 @@ type Row struct {
 // atEnd stands for the end of the instant match_time.
 const atEnd = math.MaxUint64
 
+// The place of match_id in Columns, and the number of those before the results.
+const matchIDAt, leadingColumns = 0, 3
+
 // Columns returns the columns of the table of a pattern with the given result columns.
 func Columns(results []catalog.Column) []catalog.Column {
 	integer := column.Type{Kind: column.Int, SQL: "bigint"}
@@ -46,8 +49,7 @@ func Columns(results []catalog.Column) []catalog.Column {
 
 // At returns the row's value in one of Columns.
 func (r *Row) At(index int) column.Value {
-	const leading = 3
-	switch index - leading {
+	switch index - leadingColumns {
 	case -3:
 		return column.IntValue(int64(r.ID))
 	case -2:
@@ -57,9 +59,9 @@ func (r *Row) At(index int) column.Value {
 	case len(r.Values):
 		return column.IntValue(r.Version)
 	case len(r.Values) + 1:
-		return column.Value{Kind: column.JSON, Text: r.eventsJSON()}
+		return column.Value{Kind: column.JSON, Text: eventsJSON(r.events)}
 	default:
-		return r.Values[index-leading]
+		return r.Values[index-leadingColumns]
 	}
 }
 
@@ -71,8 +73,8 @@ func (r *Row) Follows(point column.Position) bool {
 	return point.Before(column.Position{Time: r.Time, Seq: r.decidedBy})
 }
 
-func (r *Row) eventsJSON() string {
-	d := column.NewDecoder([]byte(r.events))
+func eventsJSON(events string) string {
+	d := column.NewDecoder([]byte(events))
 	text := []byte{'['}
 	for i := range d.Count() {
 		if i > 0 {
@@ -167,16 +169,27 @@ func decodeTimes(d *column.Decoder) (start, time int64) {
 	return time - d.Int(), time
 }
 
-func decodeRow(definition *catalog.Pattern, conversions []conversion, id uint64, stored []byte) (Row, error) {
+// decodeStored returns a row whose values are by slot.
+func decodeStored(id uint64, stored []byte) (Row, error) {
 	d := column.NewDecoder(stored)
-	row := Row{ID: id, Pattern: definition}
+	row := Row{ID: id}
 	row.Start, row.Time = decodeTimes(d)
 	row.Version = d.Int()
-	bySlot := d.Values()
+	row.Values = d.Values()
 	row.events = d.Text()
 	if d.More() {
 		row.decidedBy = cmp.Or(d.Uint(), atEnd)
 	}
+	return row, d.Err()
+}
+
+func decodeRow(definition *catalog.Pattern, conversions []conversion, id uint64, stored []byte) (Row, error) {
+	row, err := decodeStored(id, stored)
+	if err != nil {
+		return row, err
+	}
+	bySlot := row.Values
+	row.Pattern = definition
 	for i := range conversions {
 		if id > conversions[i].through {
 			continue
@@ -186,8 +199,7 @@ func decodeRow(definition *catalog.Pattern, conversions []conversion, id uint64,
 		}
 	}
 	if row.Version == definition.Version && slices.IsSorted(definition.Slots) {
-		row.Values = bySlot
-		return row, d.Err()
+		return row, nil
 	}
 	row.Values = make([]column.Value, len(definition.Slots))
 	for i, slot := range definition.Slots {
@@ -195,5 +207,5 @@ func decodeRow(definition *catalog.Pattern, conversions []conversion, id uint64,
 			row.Values[i] = bySlot[slot]
 		}
 	}
-	return row, d.Err()
+	return row, nil
 }

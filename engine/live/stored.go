@@ -16,8 +16,8 @@ import (
 
 // A pattern owns three records in the Progress space: its last match_id, written
 // with its matches; its record, written with each checkpoint; and its table,
-// written when rows go. Its matchers' state is in the Checkpoints space, in
-// numbered pieces, and its rows are in the Matches space under their ids.
+// written when rows go or move. Its matchers' state is in the Checkpoints space, in
+// numbered pieces, and its rows are in the Matches space under their ids until they are sealed.
 
 // record is a pattern's checkpoint, apart from its matchers' state.
 type record struct {
@@ -56,12 +56,17 @@ func (r *record) keepAfter() column.Position {
 	return later(r.KeepAfter, *r.Reached)
 }
 
-// table says which of a pattern's rows have gone.
+// table says which of a pattern's rows have gone, and where the others are.
 type table struct {
 	Removed uint64 `json:"removed"`
 	// Expired is the greatest id that RETENTION has dropped.
 	Expired  uint64    `json:"expired"`
 	Rebuilds []rebuild `json:"rebuilds,omitempty"`
+	// Sealed is the id up to which the rows are in blocks, and SealedTime the match_time of the last of those.
+	Sealed     uint64 `json:"sealed,omitempty"`
+	SealedTime *int64 `json:"sealedTime,omitempty"`
+	// Setbacks are the sealed rows that are earlier than the one before, as the first after a REBUILD can be.
+	Setbacks []uint64 `json:"setbacks,omitempty"`
 }
 
 // rebuild is one REBUILD: the rows after OldEnd up to NewEnd are the rebuilt ones.

@@ -18,6 +18,8 @@ type Query struct {
 	Lookback int64
 	// Prelude is how long before its match_start an event can, if Lookback is not column.Never.
 	Prelude int64
+	// Warmup, if set, is a Lookback for the matches alone, of a query whose explanations rest on all history.
+	Warmup int64
 	// Limits, if set, are those of its expressions. Each run sets them.
 	Limits *functions.Limits
 	// Layout spells out all that decides how the saved state of this query's own machine and
@@ -43,7 +45,9 @@ type Input struct {
 	// Counted, if set, is passed by every event that can bear on a match, except for
 	// one that has the same time as the input's next. The rest may or may not be pushed.
 	Counted column.Filter
-	// NeedsFirst asks for the stream's first event even if Filter would drop it.
+	// Screen, on a stream, is also passed by every such event. It has what storage cannot test.
+	Screen *Screen
+	// NeedsFirst asks for the stream's first event even if Filter or Screen would drop it.
 	NeedsFirst bool
 	// Lookups, on a stream, each add a value after those of Columns.
 	Lookups []Lookup

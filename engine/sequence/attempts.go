@@ -100,6 +100,9 @@ func (m *matcher) move(tip *node, s *step, next []step, lengthens bool) *node {
 			m.work.moved[moved.step] = append(m.work.moved[moved.step], attempt(moved))
 		}
 	}
+	if m.shared && s.index == 0 {
+		return m.moveShared(tip, advanced, lengthens)
+	}
 	if lengthens && tip.length < s.max {
 		longer, lengthened = m.use(tip, s)
 	}
@@ -135,6 +138,10 @@ func (m *matcher) use(tip *node, s *step) (result *node, used bool) {
 	}
 	if m.trace != nil {
 		m.trace.reached(n)
+	}
+	if m.shared && tip == nil {
+		n.length += m.now.longest
+		m.addFootstep(m.now.partition, footstep{event: n.event})
 	}
 	if s != m.last() {
 		return n, true
@@ -183,11 +190,13 @@ func (m *matcher) merge(p *partition, lane int, arrivals []entry) []entry {
 
 func (m *matcher) submitFound() {
 	found := m.work.found
-	if len(found) > 1 && len(m.trailing) == 0 {
+	if m.shared {
+		m.submitShared(found)
+	} else if len(found) > 1 && len(m.trailing) == 0 {
 		slices.SortFunc(found, m.compare)
 	}
 	for _, tip := range found {
-		if m.proceed() {
+		if !m.shared && m.proceed() {
 			m.submit(tip)
 		}
 		m.releaseNode(tip)

@@ -49,7 +49,7 @@ func (c *chains) Save(out *column.Encoder) {
 }
 
 func (c *chains) Load(in *column.Decoder) error {
-	c.expectFormat(in, chainsFormat)
+	c.expectFormat(in, in.Uint(), chainsFormat)
 	if c.err != nil {
 		return c.err
 	}

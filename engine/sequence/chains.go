@@ -59,9 +59,8 @@ type shape struct {
 func (l *layout) suitsChains() bool {
 	hasRun := slices.ContainsFunc(l.steps, func(s step) bool { return s.run })
 	needsLane := slices.ContainsFunc(l.negations, func(n negation) bool { return !n.eager || len(n.joint) > 0 })
-	hasKeyings := slices.ContainsFunc(l.Inputs, func(in Input) bool { return in.Keyings != nil })
 	switch {
-	case hasRun || needsLane || hasKeyings || l.hasOptional() || l.SkipPastLast || l.Suppress > 0 || len(l.steps) > 255:
+	case hasRun || needsLane || l.hasOptional() || l.SkipPastLast || l.Suppress > 0 || len(l.steps) > 255:
 		return false
 	case len(l.steps) == 1:
 		return true
@@ -87,9 +86,21 @@ func (c *chains) Push(e *column.Event) error {
 	}
 	c.clock = max(c.clock, e.Time)
 	c.now.event, c.now.components = e, allComponents
-	if !c.readKey(c.Inputs[e.Input].Key) {
-		return c.failure()
+	if in := &c.Inputs[e.Input]; in.Keyings != nil {
+		for _, v := range c.visits(in) {
+			c.now.key, c.now.hash, c.now.components = v.key, v.key.Hash(), v.components
+			c.visit()
+		}
+	} else if c.readKey(in.Key) {
+		c.visit()
 	}
+	c.compactIfSparse()
+	c.checkBudget()
+	return c.failure()
+}
+
+// visit offers the event being pushed to the stacks of one key.
+func (c *chains) visit() {
 	key := newChainKey(c.now.key, c.now.hash)
 	tops := c.table.find(&key, c.now.hash)
 	for i := len(tops); i > 0; i-- { // from the last step, so that the event never follows itself
@@ -97,16 +108,13 @@ func (c *chains) Push(e *column.Event) error {
 			c.follow(&c.steps[i], tops)
 		}
 	}
-	if first := &c.steps[0]; first.takes[e.Input] && c.failingOwn(first.component, first.own) == nil {
+	if first := &c.steps[0]; c.isFor(first.component, first.takes) && c.failingOwn(first.component, first.own) == nil {
 		if len(c.steps) == 1 {
 			c.emitMatches(0)
 		} else {
 			c.stackOn(first, c.startTops(tops, &key))
 		}
 	}
-	c.compactIfSparse()
-	c.checkBudget()
-	return c.failure()
 }
 
 func (c *chains) startTops(tops []uint64, key *chainKey) []uint64 {
@@ -120,7 +128,7 @@ func (c *chains) startTops(tops []uint64, key *chainKey) []uint64 {
 // follow offers the event being pushed to a step whose stack before has records, and to the negations between.
 func (c *chains) follow(s *step, tops []uint64) {
 	before := &tops[s.index-1]
-	if s.takes[c.now.event.Input] && c.failingOwn(s.component, s.own) == nil && c.alive(s.index-1, *before) {
+	if c.isFor(s.component, s.takes) && c.failingOwn(s.component, s.own) == nil && c.alive(s.index-1, *before) {
 		if s.index < len(tops) {
 			c.stackOn(s, tops)
 		} else {

@@ -141,6 +141,11 @@ func (m *matcher) compare(a, b *node) int {
 	})
 }
 
+// keepsOnlyFirst reports whether SKIP or SUPPRESS drops all further matches that one event completes.
+func (m *matcher) keepsOnlyFirst() bool {
+	return len(m.trailing) == 0 && (m.SkipPastLast || m.Suppress > 0)
+}
+
 func (m *matcher) skips(p *partition, start uint64) bool {
 	return m.SkipPastLast && start <= p.kept.last
 }
@@ -213,8 +218,8 @@ func (m *matcher) emit(tip *node, time int64) {
 // send completes the match from the frame, and emits it.
 func (m *matcher) send() {
 	match := &m.work.match
-	for i, value := range m.Returns {
-		match.Values[i] = value(&m.work.frame)
+	for _, i := range m.wanted {
+		match.Values[i] = m.Returns[i](&m.work.frame)
 	}
 	if m.failure() == nil {
 		m.err = m.env.Emit(match)

@@ -14,6 +14,8 @@
 //   - Under the other strategies, it keeps the open attempts, and offers the event to
 //     those that could use it (attempts.go).
 //
+// Attempts that differ only in where their first run began are kept as one (trail.go).
+//
 // Both check conjuncts (bind.go) and negations (negation.go) in the same way. Candidates
 // that end in a negation wait for their deadline, and SKIP and SUPPRESS come last (decide.go).
 //
@@ -33,6 +35,7 @@
 //
 // Open attempts take a node for each event that they have bound, and share the nodes of
 // a common prefix. An event takes O(k) time, and O(k) for each attempt that it is offered to.
+// A shared first run takes O(1) for each event, and O(w) more for an event that gives matches.
 //
 // A candidate that waits takes O(log n) in a heap of n. State expires in order of time,
 // in amortized O(k) for each event, and a partition with nothing left in it takes no memory.

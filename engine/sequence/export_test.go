@@ -7,3 +7,9 @@ func (p *Program) UsesChains() bool { return newMatcher(p, machine.Env{}).suitsC
 
 // NewGeneral returns the machine that can run any program.
 func (p *Program) NewGeneral(env machine.Env) machine.Machine { return newMatcher(p, env) }
+
+// SharesFirstRun reports whether a machine does.
+func SharesFirstRun(m machine.Machine) bool {
+	general, ok := m.(*matcher)
+	return ok && general.shared
+}

@@ -38,6 +38,8 @@ type layout struct {
 	trailing []*negation
 	// stepOf gives, for each component, its step or, if negated, the step after it.
 	stepOf []int
+	// wanted lists the Returns that are not Unwanted.
+	wanted []int
 }
 
 // step is a positive component.
@@ -110,6 +112,11 @@ type check struct {
 
 func newLayout(p *Program) (*layout, error) {
 	l := &layout{Program: p, checks: make([]check, len(p.Conjuncts))}
+	for i := range p.Returns {
+		if !slices.Contains(p.Unwanted, i) {
+			l.wanted = append(l.wanted, i)
+		}
+	}
 	l.addComponents()
 	if err := l.checkShape(); err != nil {
 		return nil, err

@@ -15,6 +15,8 @@ type matcher struct {
 	env machine.Env
 	// stacked tells that lanes hold stacks of events, not attempts.
 	stacked bool
+	// shared tells that an attempt stands for all that differ only in where their first run began.
+	shared bool
 	// trace is set on the matcher that an explainer watches, and onKeep on the one whose matches count.
 	trace  *tracer
 	onKeep func(*partition, *node, int64)
@@ -50,6 +52,8 @@ type arrival struct {
 	held      *held
 	// needsPruning tells that the partition has lost something on which more may depend.
 	needsPruning bool
+	// longest is the length of the longest shared run that the event has lengthened.
+	longest int
 }
 
 // scratch is memory that means nothing between calls.
@@ -72,6 +76,7 @@ type scratch struct {
 	found       []*node
 	decided     []*candidate
 	left, right []*node
+	room        []int32
 	elements    []column.Value
 	match       machine.Match
 	// nothing is the state of an aggregate over a step that is left out.
@@ -85,6 +90,7 @@ func (p *Program) New(env machine.Env) machine.Machine {
 	if m.err == nil && m.suitsChains() {
 		return newChains(m)
 	}
+	m.shared = m.err == nil && m.canShareFirstRun()
 	return m
 }
 
@@ -152,7 +158,7 @@ func (m *matcher) finishPush() {
 	}
 	switch {
 	case p == nil:
-	case m.now.needsPruning:
+	case m.now.needsPruning, m.shared:
 		m.prune(p)
 	case p.uses == 0:
 		m.freePartition(p)

@@ -15,7 +15,8 @@ type partition struct {
 	next *partition
 	// lanes has one lane for each step, then one for each negation.
 	lanes []lane
-	// uses counts its entries, candidates and suppressions.
+	trail trail
+	// uses counts its entries, footsteps, candidates and suppressions.
 	uses int
 	// lastTaken is the ordinal of the newest event that a step took.
 	lastTaken  uint64
@@ -106,6 +107,9 @@ func (m *matcher) account(p *partition, lane, entries int) {
 	p.uses += entries
 	m.stats.Bytes += int64(entries) * entrySize
 	holdsAttempts := !m.stacked && lane < len(m.steps)
+	if m.shared && lane == 0 { // its footsteps count
+		return
+	}
 	if holdsAttempts || lane == 0 { // on stacks, each first event counts as one
 		m.stats.Attempts += int64(entries)
 	}
@@ -164,6 +168,9 @@ func (m *matcher) prune(p *partition) {
 			// The check is made at the first event of step known, or else at every length of the last.
 			m.discardThrough(p, n.lane, oldest(p.lanes[m.steps[n.before].from:n.known]))
 		}
+	}
+	if p.trail.len() > 0 {
+		m.pruneTrail(p)
 	}
 	if p.uses == 0 {
 		m.freePartition(p)

@@ -27,6 +27,8 @@ type Program struct {
 	// Returns gives Match.Values. It reads the positive variables, each run as a whole.
 	// The Binding of a step that is left out has no Event.
 	Returns []functions.Expr
+	// Unwanted may list some of Returns that always give NULL.
+	Unwanted []int
 	// PartitionValues shows the partition, for machine.Attempts. It reads the first event of the first step.
 	PartitionValues []functions.Expr
 }
@@ -109,6 +111,8 @@ type Ref struct {
 	Part      Part
 	// Aggregate indexes Component.Aggregates, for AggregateBefore and AggregateWhole.
 	Aggregate int
+	// LastOnly tells that a Whole is not b.LEN.
+	LastOnly bool
 }
 
 // Part says how a conjunct reads a variable. Only a run has parts other than Each.

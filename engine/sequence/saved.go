@@ -23,6 +23,10 @@ import (
 // states are saved as equal bytes.
 const stateFormat = 1
 
+// sharedFormat is that of shared first runs. Each node also has its length, and each partition ends
+// with its trail: a list of event, next and whether it is cut.
+const sharedFormat = 3
+
 // saver numbers what the partitions refer to.
 type saver struct {
 	events map[uint64]*held
@@ -59,6 +63,12 @@ func (m *matcher) Save(out *column.Encoder) {
 	partitions := slices.SortedFunc(m.partitions.all, func(a, b *partition) int { return cmp.Compare(a.identity(), b.identity()) })
 	s := saver{events: map[uint64]*held{}, places: map[*node]uint64{}}
 	for _, p := range partitions {
+		if m.shared {
+			m.sweep(p)
+		}
+		for _, step := range p.trail.all() {
+			s.events[step.event.ordinal] = step.event
+		}
 		for i := range p.lanes {
 			for _, e := range p.lanes[i].all() {
 				s.events[e.ordinal] = e.event
@@ -69,7 +79,7 @@ func (m *matcher) Save(out *column.Encoder) {
 			s.addNode(tip)
 		}
 	}
-	out.Uint(stateFormat)
+	out.Uint(m.format())
 	out.Int(m.clock)
 	out.Uint(m.ordinal)
 	out.Count(len(s.events))
@@ -82,10 +92,32 @@ func (m *matcher) Save(out *column.Encoder) {
 		out.Uint(s.places[n.parent])
 		out.Uint(uint64(n.step))
 		out.Uint(n.event.ordinal)
+		if m.shared {
+			out.Uint(uint64(n.length))
+		}
 	}
 	out.Count(len(partitions))
 	for _, p := range partitions {
 		s.savePartition(out, p)
+		if m.shared {
+			saveTrail(out, &p.trail)
+		}
+	}
+}
+
+func (m *matcher) format() uint64 {
+	if m.shared {
+		return sharedFormat
+	}
+	return stateFormat
+}
+
+func saveTrail(out *column.Encoder, t *trail) {
+	out.Count(t.len())
+	for _, step := range t.all() {
+		out.Uint(step.event.ordinal)
+		out.Uint(step.next)
+		out.Bool(step.isCut)
 	}
 }
 
@@ -118,7 +150,9 @@ type loader struct {
 }
 
 func (m *matcher) Load(in *column.Decoder) error {
-	m.expectFormat(in, stateFormat)
+	format := in.Uint()
+	m.shared = m.shared && format != stateFormat // attempts that were saved one by one go on so
+	m.expectFormat(in, format, m.format())
 	if m.err != nil {
 		return m.err
 	}
@@ -141,8 +175,8 @@ func (m *matcher) Load(in *column.Decoder) error {
 	return m.failure()
 }
 
-func (m *matcher) expectFormat(in *column.Decoder, want uint64) {
-	if format := in.Uint(); in.Err() == nil && format != want {
+func (m *matcher) expectFormat(in *column.Decoder, format, want uint64) {
+	if in.Err() == nil && format != want {
 		m.fail(fmt.Errorf("the saved state of this sequence has format %d, and this version reads format %d", format, want))
 	}
 }
@@ -192,9 +226,17 @@ func (l *loader) loadNode() {
 	if parent != nil {
 		follows = uint64(parent.step) <= step && step <= uint64(l.steps[parent.step].reach)
 	}
-	if l.require(follows && step < uint64(len(l.steps)) && h != nil) {
-		l.offer(parent, &l.steps[step], &h.Event)
-		l.nodes = append(l.nodes, l.newNode(parent, &l.steps[step], h))
+	if !l.require(follows && step < uint64(len(l.steps)) && h != nil) {
+		return
+	}
+	l.offer(parent, &l.steps[step], &h.Event)
+	n := l.newNode(parent, &l.steps[step], h)
+	l.nodes = append(l.nodes, n)
+	if l.shared {
+		length := l.in.Uint()
+		if l.require(length == uint64(n.length) || parent == nil && 0 < length && length < isEnd) {
+			n.length = int(length)
+		}
 	}
 }
 
@@ -211,6 +253,26 @@ func (l *loader) loadPartition() {
 	for range l.items {
 		if tip := l.readNode(); l.require(tip != nil && tip.step == l.last().index) {
 			l.await(p, tip)
+		}
+	}
+	if l.shared {
+		l.loadTrail(p)
+	}
+}
+
+func (l *loader) loadTrail(p *partition) {
+	t := &p.trail
+	for range l.items {
+		step := footstep{event: l.events[l.in.Uint()], next: l.in.Uint(), isCut: l.in.Bool()}
+		if l.require(step.event != nil && (t.len() == 0 || t.back().event.ordinal < step.event.ordinal)) {
+			l.addFootstep(p, step)
+			l.expiringIn[step.event.ordinal] = p
+		}
+	}
+	t.swept = t.len()
+	for i := range l.steps {
+		for _, attempt := range p.lanes[i].all() {
+			l.require(t.find(attempt.ordinal, 0) >= 0)
 		}
 	}
 }

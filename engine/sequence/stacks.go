@@ -187,8 +187,7 @@ func (m *matcher) arriveAtLast(tip *node) {
 	switch {
 	case complete:
 		m.submit(tip)
-		// SKIP and SUPPRESS drop the rest of the matches that this event decides.
-		m.work.done = len(m.trailing) == 0 && (m.SkipPastLast || m.Suppress > 0)
+		m.work.done = m.keepsOnlyFirst()
 	case negation != nil:
 		// Here only a leading negation has no joint checks, and its event is before every later start too.
 		m.work.done = len(negation.joint) == 0

@@ -21,6 +21,8 @@ type matcher struct {
 	parts   []*node
 	// watcher is nil unless the matcher is being explained.
 	watcher watcher
+	// onlyCounts is the program's. Time alone can then only turn a key false, which can wait until its next event.
+	onlyCounts bool
 
 	// streamStart is the time of the first event, filtered out or not.
 	streamStart int64
@@ -55,7 +57,7 @@ const (
 func (p *Program) New(env machine.Env) machine.Machine { return p.newMatcher(env) }
 
 func (p *Program) newMatcher(env machine.Env) *matcher {
-	m := &matcher{program: p, env: env, streamStart: column.Never, reader: keyReader{exprs: p.Key}}
+	m := &matcher{program: p, env: env, streamStart: column.Never, reader: keyReader{exprs: p.Key}, onlyCounts: p.OnlyCounts()}
 	m.root = number(p.Condition, &m.parts)
 	m.frame.Vars = []functions.Binding{{Event: &m.event}}
 	return m
@@ -78,6 +80,10 @@ func (m *matcher) push(e *column.Event) (*key, error) {
 		return nil, m.frame.Err
 	}
 	k := m.keyOf(e.Time)
+	if k.holds && k.last.Time < e.Time && !m.needsTimers() {
+		m.chain.begin(k)
+		k.holds = m.chain.holds(m.root, present(e.Time-1))
+	}
 	m.record(k, e.Time)
 	given, err := m.ask(k, e.Time, false)
 	if err == nil && given != 0 {
@@ -88,6 +94,8 @@ func (m *matcher) push(e *column.Event) (*key, error) {
 	}
 	return k, err
 }
+
+func (m *matcher) needsTimers() bool { return !m.onlyCounts || m.watcher != nil }
 
 func (m *matcher) overBudget() error {
 	return fmt.Errorf("%w: the history of %d keys needs more than %d bytes; "+
@@ -150,7 +158,9 @@ func (m *matcher) record(k *key, now int64) {
 		k.more.windows.add(m.program.Calls, &m.frame, k.last)
 	}
 	update(m.root, k, &m.frame, k.last, k.last)
-	k.keep(&m.event, &m.encoder)
+	if m.needsTimers() || k.latest == nil { // only a timer recalls it
+		k.keep(&m.event, &m.encoder)
+	}
 	m.bytes += k.size()
 }
 
@@ -166,7 +176,7 @@ func (m *matcher) ask(k *key, now int64, atEnd bool) (rows, error) {
 	if m.watcher != nil {
 		m.watcher.asked(k, now, atEnd, result)
 	}
-	if m.chain.stable != column.Never {
+	if m.chain.stable != column.Never && m.needsTimers() {
 		m.timers.wakeBy(k, now+m.chain.stable)
 	}
 	if m.program.ExpireAfter > 0 {

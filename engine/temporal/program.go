@@ -12,7 +12,7 @@
 //  2. The condition is asked by looking its parts up at the moments that the chain of
 //     true leads to (chain.go). A change from false to true is a match.
 //  3. The same pass has found the first time at which any of those answers changes
-//     without an event. The key's timer is set for then (timers.go).
+//     without an event. The key's timer is set for then (timers.go), unless the condition only counts.
 //
 // A match can begin an episode, whose repeats and end the same timer wakes the key for (episodes.go).
 //
@@ -37,7 +37,7 @@ import (
 )
 
 // Program is a compiled WHEN query. It has one input, which needs NeedsFirst
-// if it has a Filter, and all its expressions read Vars[0].Event.
+// if it has a Filter and does not only count, and all its expressions read Vars[0].Event.
 type Program struct {
 	// Variable names the event in Match.Events.
 	Variable string

@@ -103,17 +103,20 @@ func (s *sequencePlanner) addBy() (err error) {
 	return nil
 }
 
-// finishBy puts the keys of BY before those of [k].
-func (s *sequencePlanner) finishBy() {
+// finishKeys puts the keys of BY before those of [k], and those of a grouping after.
+func (s *sequencePlanner) finishKeys() {
 	for i, in := range s.inputs {
-		own := slices.DeleteFunc(slices.Clone(s.by), func(k *keying) bool { return k.input != in })
+		own := slices.DeleteFunc(slices.Concat(s.by, s.groups), func(k *keying) bool { return k.input != in })
 		out := &s.program.Inputs[i]
-		if len(own) == 1 {
-			out.Key = slices.Concat(own[0].key, out.Key)
-			continue
-		}
 		for _, k := range own {
-			out.Keyings = append(out.Keyings, sequence.Keying{Key: slices.Concat(k.key, out.Key), Components: k.components})
+			key := slices.Concat(k.key, out.Key)
+			if s.by == nil {
+				key = slices.Concat(out.Key, k.key)
+			}
+			out.Keyings = append(out.Keyings, sequence.Keying{Key: key, Components: k.components})
+		}
+		if len(own) == 1 {
+			out.Key, out.Keyings = out.Keyings[0].Key, nil
 		}
 	}
 	if s.by != nil {

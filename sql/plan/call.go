@@ -171,6 +171,8 @@ func asJSON(t column.Type) func(column.Value) column.Value {
 type Derived struct {
 	Slot int
 	Type column.Type
+	// Lookback is how long before an event another can bear on the value, or column.Never.
+	Lookback int64
 }
 
 // Derive plans the temporal and rolling functions of a plain SELECT, each given as its text, over
@@ -188,7 +190,7 @@ func Derive(stream *catalog.Stream, alias string, calls []string) (machine.Input
 		if err != nil {
 			return machine.Input{}, nil, err
 		}
-		derived[i] = Derived{Slot: f.sources[0].column, Type: f.typ}
+		derived[i] = Derived{Slot: f.sources[0].column, Type: f.typ, Lookback: lookbackOf(call)}
 	}
 	out := in.derivedInput()
 	out.Limits = adapter.LimitsOf(s.mysql.ctx)
@@ -196,4 +198,21 @@ func Derive(stream *catalog.Stream, alias string, calls []string) (machine.Input
 		derived[i].Slot += len(out.Columns)
 	}
 	return out, derived, nil
+}
+
+// lookbackOf adds up the periods of calls within calls.
+func lookbackOf(e syntax.Expr) (longest int64) {
+	syntax.Walk(e, func(e syntax.Expr) bool {
+		call, isCall := e.(*syntax.Temporal)
+		if !isCall {
+			return true
+		}
+		if total := call.Period.Value.Microseconds() + lookbackOf(call.Arg); temporalKinds[call.Func].Forgets() {
+			longest = max(longest, min(total, column.Never))
+		} else {
+			longest = column.Never
+		}
+		return false
+	})
+	return longest
 }

@@ -71,10 +71,13 @@ func (p *planner) planCondition() (*Plan, error) {
 		return nil, err
 	}
 	out := in.machineInput()
-	out.Filter = prefilter(in, p.scope.variables, c.filter)
-	out.NeedsFirst, out.Counted = out.Filter != nil, c.counted(in)
+	out.Filter, out.Screen = prefilter(in, p.scope.variables, c.filter), screen(in, p.scope.variables, c.filter)
+	out.NeedsFirst, out.Counted = (out.Filter != nil || out.Screen != nil) && !c.program.OnlyCounts(), c.counted(in)
 	query := &machine.Query{Program: c.program, Inputs: []machine.Input{out}, Columns: p.columns, Lookback: column.Never}
 	query.Layout = c.layout()
+	if c.program.OnlyCounts() && c.program.Suppress == 0 && in.stream != nil {
+		query.Warmup = c.program.LongestPeriod() + 1
+	}
 	plan := &Plan{Query: query, IsCondition: true, Key: p.key, Warnings: c.warnings(), Steps: c.steps(out)}
 	if c.hasCall(syntax.Never) {
 		plan.AwaitsFirst = in.stream

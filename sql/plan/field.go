@@ -134,7 +134,7 @@ var parts = map[syntax.Index]sequence.Part{
 
 // refs also has the optional variables that an aggregate names, which make a conjunct hold if they are left out.
 func (f *field) refs() []sequence.Ref {
-	refs := []sequence.Ref{{Component: f.variable.index, Part: parts[f.index], Aggregate: f.aggregate}}
+	refs := []sequence.Ref{{Component: f.variable.index, Part: parts[f.index], Aggregate: f.aggregate, LastOnly: f.index == syntax.Last && f.ofRun == nil}}
 	for _, inner := range f.inside {
 		if inner.variable != f.variable && inner.variable.optional {
 			refs = append(refs, inner.refs()...)

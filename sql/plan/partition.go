@@ -48,7 +48,7 @@ func (s *sequencePlanner) addPartition(keys []syntax.PartitionKey) error {
 	if names != nil {
 		s.groupings = slices.Insert(s.groupings, 0, "["+strings.Join(names, ", ")+"]")
 	}
-	s.finishBy()
+	s.finishKeys()
 	s.program.Partition = strings.Join(s.groupings, " AND ")
 	return nil
 }

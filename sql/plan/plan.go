@@ -73,6 +73,15 @@ func (p *Plan) Only(wanted []bool) (*Plan, error) {
 	return r.plan(newMySQL(), innerPlans{})
 }
 
+// Again compiles the same query for another goroutine.
+func (p *Plan) Again() (*machine.Query, error) {
+	plan, err := p.request.plan(newMySQL(), innerPlans{})
+	if err != nil {
+		return nil, err
+	}
+	return plan.Query, nil
+}
+
 // ForAttempts plans a sequence again for machine.Attempts, with its partition as the Key. It returns nil for any other query.
 func (p *Plan) ForAttempts() (*Plan, error) {
 	r := p.request
@@ -174,8 +183,10 @@ type planner struct {
 	scope  scope
 	inputs []*input
 
-	columns  []catalog.Column
-	returns  []functions.Expr
+	columns []catalog.Column
+	returns []functions.Expr
+	// unwanted lists those that only give NULL.
+	unwanted []int
 	key      []catalog.Column
 	identity Identity
 }

@@ -29,14 +29,18 @@ func prefilter(in *input, variables []*variable, conjuncts []*resolved) column.F
 	return filter
 }
 
-func variableFilter(in *input, v *variable, conjuncts []*resolved) column.Filter {
-	isOther := func(f *field) bool {
+// isOwn reports whether a conjunct reads nothing but a variable's event of one input.
+func isOwn(r *resolved, in *input, v *variable) bool {
+	return len(r.fields) > 0 && !slices.ContainsFunc(r.fields, func(f *field) bool {
 		_, has := f.sourceIn(in)
 		return f.variable != v || !f.isPlain() || !has
-	}
+	})
+}
+
+func variableFilter(in *input, v *variable, conjuncts []*resolved) column.Filter {
 	var own []*scalar.Node
 	for _, r := range conjuncts {
-		if len(r.fields) == 0 || slices.ContainsFunc(r.fields, isOther) {
+		if !isOwn(r, in, v) {
 			continue
 		}
 		if n, err := adapter.Compile(r.ctx, r.expr, func(e sql.Expression) *scalar.Node { return storedColumn(in, r.fieldOf(e)) }); err == nil {

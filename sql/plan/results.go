@@ -149,6 +149,7 @@ func (p *planner) compileResults(results, key []result) error {
 	}
 	for i, r := range results {
 		if p.wanted != nil && !p.wanted[i] {
+			p.unwanted = append(p.unwanted, i)
 			p.columns = append(p.columns, p.allColumns[i])
 			p.returns = append(p.returns, func(*functions.Frame) column.Value { return column.Value{} })
 			continue
@@ -200,7 +201,7 @@ func (s *sequencePlanner) addResults() error {
 		}
 	}
 	err := s.compileResults(results, partition)
-	s.program.Returns = s.returns
+	s.program.Returns, s.program.Unwanted = s.returns, s.unwanted
 	return err
 }
 

@@ -31,6 +31,7 @@ type sequencePlanner struct {
 	partition []partitionColumn
 	// groupings are the equalities that the events are grouped by besides, for speed alone.
 	groupings []string
+	groups    []*keying
 	// by is set if the components have BY, and byColumns show its values.
 	by        []*keying
 	byColumns []partitionColumn
@@ -68,7 +69,7 @@ func (p *planner) planSequence() (*Plan, error) {
 		if out.NewDeriver != nil {
 			query.Lookback = column.Never
 		} else if s.program.Filterable() {
-			out.Filter = prefilter(in, p.scope.variables, s.conjuncts)
+			out.Filter, out.Screen = prefilter(in, p.scope.variables, s.conjuncts), screen(in, p.scope.variables, s.conjuncts)
 		}
 		query.Inputs = append(query.Inputs, out)
 	}

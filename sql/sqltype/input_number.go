@@ -13,13 +13,13 @@ import (
 	"github.com/sequentdb/sequent/storage/column"
 )
 
-// smallInteger reads up to 18 digits, perhaps behind a minus.
+// smallInteger reads digits that fit in 63 bits, perhaps behind a minus.
 func smallInteger(text string) (n int64, ok bool) {
 	digits := text
 	if text != "" && text[0] == '-' {
 		digits = text[1:]
 	}
-	if digits == "" || len(digits) > narrowDigits {
+	if digits == "" || len(digits) > narrowDigits+1 {
 		return 0, false
 	}
 	for i := range len(digits) {
@@ -28,6 +28,9 @@ func smallInteger(text string) (n int64, ok bool) {
 			return 0, false
 		}
 		n = n*10 + int64(digit)
+	}
+	if n < 0 { // so many digits cannot go round twice
+		return 0, false
 	}
 	if len(digits) < len(text) {
 		n = -n

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -29,6 +30,7 @@ type Source struct {
 	Filter  column.Filter
 	// unfiltered tells that some input needs every event.
 	unfiltered  bool
+	counted     column.Filter
 	gatherBytes int
 }
 
@@ -38,12 +40,13 @@ type Layout []*Source
 // NewLayout returns the layout that serves all the pipelines. They have the same Revision of each stream.
 func NewLayout(pipelines ...*Pipeline) Layout {
 	var layout Layout
+	isRouted := len(pipelines) > 1 || slices.ContainsFunc(pipelines, (*Pipeline).isScreened)
 	for _, p := range pipelines {
 		for _, t := range p.taps {
 			if layout.find(t.Stream.ID) < 0 {
 				layout = append(layout, &Source{Stream: t.Stream})
 			}
-			layout[layout.find(t.Stream.ID)].add(t, len(pipelines) > 1)
+			layout[layout.find(t.Stream.ID)].add(t, isRouted)
 		}
 	}
 	for _, source := range layout {
@@ -55,6 +58,9 @@ func NewLayout(pipelines ...*Pipeline) Layout {
 		} else if len(source.Filter) > maxPushedTerms && len(pipelines) > 1 {
 			source.Filter = loosen(source.Filter)
 		}
+	}
+	if len(pipelines) == 1 && len(pipelines[0].taps) == 1 && !pipelines[0].taps[0].awaitsFirst() {
+		layout[0].counted = pipelines[0].taps[0].Counted
 	}
 	return layout
 }
@@ -158,4 +164,18 @@ func (t *tap) filter() column.Filter {
 	return t.Filter
 }
 
-func (t *tap) awaitsFirst() bool { return t.NeedsFirst && !t.started && t.Filter != nil }
+// screen is like filter.
+func (t *tap) screen() *machine.Screen {
+	if t.awaitsFirst() {
+		return nil
+	}
+	return t.Screen
+}
+
+func (p *Pipeline) isScreened() bool {
+	return slices.ContainsFunc(p.taps, func(t *tap) bool { return t.screen() != nil })
+}
+
+func (t *tap) awaitsFirst() bool {
+	return t.NeedsFirst && !t.started && (t.Filter != nil || t.Screen != nil)
+}

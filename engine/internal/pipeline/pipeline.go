@@ -72,7 +72,7 @@ func Explain(query *machine.Query, env machine.Env, question machine.Question) (
 	p.root().machine = explainer
 	for _, t := range p.root().inputs {
 		unfiltered := *t.Input
-		unfiltered.Filter, unfiltered.Counted = nil, nil
+		unfiltered.Filter, unfiltered.Counted, unfiltered.Screen = nil, nil, nil
 		t.Input = &unfiltered
 	}
 	return p, explainer, nil

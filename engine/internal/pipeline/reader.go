@@ -57,7 +57,7 @@ func (r *Reader) Open(log *ingest.Log, layout Layout, span Span) error {
 	for _, source := range layout {
 		cursor, err := log.Scan(source.Stream, ingest.Scan{
 			Columns: source.Columns, Filter: source.Filter, After: span.After, Through: span.Through, MaxSeq: span.MaxSeq,
-			GatherBytes: source.gatherBytes,
+			GatherBytes: source.gatherBytes, Counted: source.counted,
 		})
 		if err != nil {
 			r.Close()

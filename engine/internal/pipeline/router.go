@@ -9,12 +9,15 @@ import (
 // Router deals a chunk's events out to the pipelines whose filters they pass.
 // A term that compares a column with constants is found by hashing the event's
 // value, so an event costs the same however many patterns it does not concern.
+// An input that has a screen is found by that.
 type Router struct {
 	sources []routes
 	// picked has each pipeline's events, and concerned lists the pipelines that have any.
 	picked    [][]Ref
 	concerned []int
 	keys      column.KeyBuilder
+	// passesAll tells that there is one pipeline, and storage has done all the choosing.
+	passesAll bool
 }
 
 // routes is the index of one source.
@@ -22,6 +25,7 @@ type routes struct {
 	indexes []*index
 	// unindexed are tried on every event.
 	unindexed []route
+	screens   *screens
 }
 
 // index finds routes by one column's value.
@@ -39,23 +43,44 @@ type route struct {
 // NewRouter returns the router for the pipelines that a layout was made for.
 func NewRouter(layout Layout, pipelines []*Pipeline) *Router {
 	r := &Router{sources: make([]routes, len(layout)), picked: make([][]Ref, len(pipelines))}
-	if len(pipelines) == 1 {
+	r.passesAll = len(pipelines) == 1 && !pipelines[0].isScreened()
+	if r.passesAll {
 		return r
 	}
 	variety := varietyOf(layout, pipelines)
 	for i, p := range pipelines {
 		for _, t := range p.taps {
 			source := layout.find(t.Stream.ID)
-			filter := t.filter()
-			if filter == nil {
-				filter = column.Filter{nil}
-			}
-			for _, term := range filter {
-				r.sources[source].add(i, term, layout[source], variety[source])
-			}
+			r.sources[source].addInput(i, t, layout[source], variety[source])
+		}
+	}
+	for _, rs := range r.sources {
+		if rs.screens != nil {
+			rs.screens.finish()
 		}
 	}
 	return r
+}
+
+func (rs *routes) addInput(pipeline int, t *tap, source *Source, variety map[int]int) {
+	filter := t.filter()
+	if filter == nil {
+		filter = column.Filter{nil}
+	}
+	if t.screen() == nil {
+		for _, term := range filter {
+			rs.add(pipeline, term, source, variety)
+		}
+		return
+	}
+	var terms []route
+	for _, term := range filter {
+		terms = append(terms, route{pipeline: pipeline, tests: source.inBatch(term)})
+	}
+	if rs.screens == nil {
+		rs.screens = newScreens(source)
+	}
+	rs.screens.add(t.screen(), terms)
 }
 
 // varietyOf counts, by source and column, the different constants that filters
@@ -129,7 +154,7 @@ func (rs *routes) indexOn(vector int) *index {
 
 // Route deals out a chunk. Events then gives each pipeline's share.
 func (r *Router) Route(chunk *Chunk) {
-	if len(r.picked) == 1 { // storage has applied its filter
+	if r.passesAll {
 		r.picked[0] = chunk.Events
 		return
 	}
@@ -141,6 +166,11 @@ func (r *Router) Route(chunk *Chunk) {
 	for _, ref := range chunk.Events {
 		batch, rs := chunk.Batches[ref.Source], &r.sources[ref.Source]
 		r.try(rs.unindexed, batch, ref)
+		if rs.screens != nil {
+			for _, input := range rs.screens.passing(batch, int(ref.Row)) {
+				r.try(input.routes, batch, ref)
+			}
+		}
 		for _, in := range rs.indexes {
 			value[0] = batch.Columns[in.vector].At(int(ref.Row))
 			if found := in.routes.Get(r.keys.Key(value[:])); found != nil {

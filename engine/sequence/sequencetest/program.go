@@ -133,7 +133,7 @@ func (q *Query) compile(c Conjunct) sequence.Conjunct {
 	compiled := sequence.Conjunct{Text: q.conjunctText(c)}
 	for _, t := range []Term{c.Left, c.Right} {
 		if t.Variable >= 0 {
-			compiled.Refs = append(compiled.Refs, sequence.Ref{Component: t.Variable, Part: t.Part, Aggregate: int(t.Func)})
+			compiled.Refs = append(compiled.Refs, sequence.Ref{Component: t.Variable, Part: t.Part, Aggregate: int(t.Func), LastOnly: !t.Len})
 		}
 	}
 	compiled.Holds = func(f *functions.Frame) bool {

@@ -3,8 +3,6 @@
 package aggregate
 
 import (
-	"encoding/binary"
-
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/storage/column"
@@ -47,6 +45,7 @@ type Function struct {
 	Totals Totals
 
 	call *Call
+	row  []column.Value
 }
 
 // Reset drops all states, and gives back their memory.
@@ -141,43 +140,6 @@ type merging[S any] struct {
 }
 
 func (m *merging[S]) Merge(f *functions.Frame, into, from int) { m.merge(f, &m.of[into], &m.of[from]) }
-
-// distinct passes on the rows whose first inputs are new to their group.
-type distinct struct {
-	Totals
-	call    *Call
-	keys    []func([]byte, column.Value) []byte
-	seen    map[string]struct{}
-	scratch []byte
-}
-
-func newDistinct(c *Call, totals Totals, compared []*scalar.Node) *distinct {
-	d := &distinct{Totals: totals, call: c, seen: map[string]struct{}{}}
-	for _, n := range compared {
-		d.keys = append(d.keys, n.Key())
-	}
-	return d
-}
-
-func (d *distinct) Resize(groups int) {
-	if groups == 0 {
-		d.seen = map[string]struct{}{}
-	}
-	d.Totals.Resize(groups)
-}
-
-func (d *distinct) Add(f *functions.Frame, group int, inputs []column.Value) {
-	d.scratch = binary.AppendUvarint(d.scratch[:0], uint64(group))
-	for i, key := range d.keys {
-		d.scratch = key(d.scratch, inputs[i])
-	}
-	if _, seen := d.seen[string(d.scratch)]; !seen {
-		const entryBytes = 64
-		d.call.hold(f, entryBytes+len(d.scratch))
-		d.seen[string(d.scratch)] = struct{}{}
-		d.Totals.Add(f, group, inputs)
-	}
-}
 
 func hasNull(values []column.Value) bool {
 	for i := range values {

@@ -49,10 +49,15 @@ func extreme(c *Call) *Function {
 		n = n.AsText()
 	}
 	order := n.Order()
-	if c.Name == "min" {
-		return c.choosing(n, func(held, next column.Value) bool { return order(next, held) < 0 })
-	}
-	return c.choosing(n, func(held, next column.Value) bool { return order(next, held) > 0 })
+	isMax := c.Name == "max"
+	f := c.choosing(n, func(held, next column.Value) bool {
+		if isMax {
+			return order(next, held) > 0
+		}
+		return order(next, held) < 0
+	})
+	f.Totals = &extremes{merging: f.Totals.(*merging[column.Value]), isMax: isMax}
+	return f
 }
 
 func first(c *Call) *Function {

@@ -17,7 +17,7 @@ const (
 )
 
 func count(c *Call) *Function {
-	return &Function{Inputs: c.Args, Result: scalar.New(scalar.Bigint, nil), NeverNull: true, Totals: &merging[int64]{
+	return &Function{Inputs: c.Args, Result: scalar.New(scalar.Bigint, nil), NeverNull: true, Totals: &counts{merging[int64]{
 		states[int64]{
 			add: func(_ *functions.Frame, rows *int64, inputs []column.Value) {
 				if !hasNull(inputs) {
@@ -27,7 +27,7 @@ func count(c *Call) *Function {
 			result: func(_ *functions.Frame, rows *int64) column.Value { return column.IntValue(*rows) },
 		},
 		func(_ *functions.Frame, into, from *int64) { *into += *from },
-	}}
+	}}}
 }
 
 func sum(c *Call) *Function {
@@ -74,7 +74,7 @@ func (s *exactSum) add(f *functions.Frame, v column.Value, count int64) {
 }
 
 func exactly(n *scalar.Node, t column.Type, result func(*exactSum) (column.Value, error)) *Function {
-	return &Function{Inputs: []*scalar.Node{n}, Result: scalar.New(t, nil).Loosened(), Totals: &merging[exactSum]{
+	return &Function{Inputs: []*scalar.Node{n}, Result: scalar.New(t, nil).Loosened(), Totals: &exactSums{merging[exactSum]{
 		states[exactSum]{
 			add: func(f *functions.Frame, s *exactSum, inputs []column.Value) { s.add(f, inputs[0], 1) },
 			result: func(f *functions.Frame, s *exactSum) column.Value {
@@ -89,7 +89,7 @@ func exactly(n *scalar.Node, t column.Type, result func(*exactSum) (column.Value
 			},
 		},
 		func(f *functions.Frame, into, from *exactSum) { into.add(f, from.sum, from.count) },
-	}}
+	}}}
 }
 
 type roughSum struct {
@@ -98,7 +98,7 @@ type roughSum struct {
 }
 
 func roughly(n *scalar.Node, result func(*roughSum) float64) *Function {
-	return &Function{Inputs: []*scalar.Node{n}, Result: scalar.New(scalar.Double, nil), Totals: &merging[roughSum]{
+	return &Function{Inputs: []*scalar.Node{n}, Result: scalar.New(scalar.Double, nil), Totals: &roughSums{merging[roughSum]{
 		states[roughSum]{
 			add: func(_ *functions.Frame, s *roughSum, inputs []column.Value) {
 				if !inputs[0].IsNull() {
@@ -117,7 +117,7 @@ func roughly(n *scalar.Node, result func(*roughSum) float64) *Function {
 			into.sum += from.sum
 			into.count += from.count
 		},
-	}}
+	}}}
 }
 
 func finite(f *functions.Frame, x float64) column.Value {

@@ -39,6 +39,24 @@ func FormattedLength(format string) int {
 	return len("-") + length + others
 }
 
+// FormatGrain returns the length of the stretches within which a format gives all moments the same text.
+func FormatGrain(format string) int64 {
+	grain := Day
+	specifiers(format, func(letter byte) {
+		switch letter {
+		case 'H', 'k', 'h', 'I', 'l', 'p':
+			grain = min(grain, Hour)
+		case 'i':
+			grain = min(grain, Minute)
+		case 'S', 's', 'T', 'r':
+			grain = min(grain, Second)
+		case 'f':
+			grain = 1
+		}
+	})
+	return grain
+}
+
 // NamesDays reports whether a format has the name of a day or a month.
 func NamesDays(format string) (names bool) {
 	specifiers(format, func(letter byte) { names = names || strings.IndexByte("MWab", letter) >= 0 })

@@ -3,7 +3,7 @@
 //
 // There are no row objects. Each column has a [Cell], which expressions read. An operator fills its cells and
 // calls the next one, and an operator that holds rows back saves and restores the cells that later ones read.
-// All held rows are in a store, and all hashed keys in a numbering.
+// All held rows are in a store, and all hashed keys in a numbering. columns.go has the faster way of rows that are stored by column.
 //
 // The flows of a statement share one [Run], on one goroutine. A flow can be run again, but not while it runs.
 package flow
@@ -15,6 +15,7 @@ import (
 	"iter"
 
 	"github.com/sequentdb/sequent/functions"
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/memory"
@@ -88,11 +89,12 @@ type Flow struct {
 	inputs []*Flow
 	rows   *uint64
 	// notes, if set, gives lines to stand below the label.
-	notes func() []string
+	notes   func() []string
+	batches batches
 }
 
 func (r *Run) over(label string, into func(emit Step) Step, inputs ...*Flow) *Flow {
-	f := &Flow{Into: into, label: label, inputs: inputs}
+	f := &Flow{Into: into, label: label, inputs: inputs, batches: endedBy(label, inputs)}
 	if r.Counts {
 		f.rows = new(uint64)
 		f.Into = func(emit Step) Step {
@@ -169,10 +171,18 @@ func (r *Run) Labelled(input *Flow, label string) *Flow { return r.over(label, i
 // Single is one row with no columns.
 func (r *Run) Single() *Flow { return r.over("One row", func(emit Step) Step { return emit }) }
 
-// Filter passes on the rows for which a condition is true.
-func (r *Run) Filter(input *Flow, condition *scalar.Node, label string) *Flow {
+// Filter passes on the rows for which a condition is true, which is the AND of some conjuncts.
+func (r *Run) Filter(input *Flow, condition *scalar.Node, conjuncts []*columnar.Expr, label string) *Flow {
 	holds := condition.Holds()
-	return r.over(label, func(emit Step) Step {
+	filtered := input.batches.needing(conjuncts...).then(func(p *columnar.Pipeline) {
+		for _, conjunct := range conjuncts {
+			p.Filter(conjunct)
+		}
+	})
+	f := r.over(label, func(emit Step) Step {
+		if !filtered.looksAhead {
+			filtered.into(r.eachLoaded(emit))
+		}
 		return input.Into(func() error {
 			if !holds(r.Frame) || r.Err != nil {
 				return r.Err
@@ -180,12 +190,24 @@ func (r *Run) Filter(input *Flow, condition *scalar.Node, label string) *Flow {
 			return emit()
 		})
 	}, input)
+	f.batches = filtered
+	return f
 }
 
 // Assignment puts a node's value in a cell.
 type Assignment struct {
 	Cell Cell
 	Node *scalar.Node
+	// Columnar, if set, lets Compute and Group work by column.
+	Columnar *columnar.Expr
+}
+
+func columnarOf(assignments []Assignment) []*columnar.Expr {
+	all := make([]*columnar.Expr, len(assignments))
+	for i, a := range assignments {
+		all[i] = a.Columnar
+	}
+	return all
 }
 
 func (r *Run) assign(assignments []Assignment) error {
@@ -201,6 +223,11 @@ func (r *Run) Compute(input *Flow, assignments []Assignment) *Flow {
 		return input
 	}
 	computing := *input
+	computing.batches = input.batches.needing(columnarOf(assignments)...).then(func(p *columnar.Pipeline) {
+		for _, a := range assignments {
+			p.Compute(a.Columnar, a.Cell)
+		}
+	})
 	computing.Into = func(emit Step) Step {
 		return input.Into(func() error {
 			if err := r.assign(assignments); err != nil {

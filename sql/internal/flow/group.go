@@ -5,6 +5,7 @@ import (
 
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/aggregate"
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -13,6 +14,8 @@ import (
 type Aggregate struct {
 	*aggregate.Function
 	Cell Cell
+	// Columnar are its inputs.
+	Columnar []*columnar.Expr
 }
 
 // Grouping says how rows become groups. With no keys there is one group, even of no rows.
@@ -27,8 +30,13 @@ type Grouping struct {
 
 // Group gives a row for each group, in the order of their first rows, or with Rollup in that of their keys.
 func (r *Run) Group(input *Flow, by Grouping, label string) *Flow {
-	return r.over(label, func(emit Step) Step {
+	in := input.batches.needing(columnarOf(by.Keys)...)
+	for _, a := range by.Aggregates {
+		in = in.needing(a.Columnar...)
+	}
+	f := r.over(label, func(emit Step) Step {
 		g := newGrouper(r, by)
+		in.into(g.byColumn)
 		fill := input.Into(g.take)
 		return func() error {
 			defer g.reset()
@@ -38,6 +46,8 @@ func (r *Run) Group(input *Flow, by Grouping, label string) *Flow {
 			return g.give(emit)
 		}
 	}, input)
+	f.batches, f.notes = batches{}, in.note
+	return f
 }
 
 type grouper struct {
@@ -106,6 +116,37 @@ func (g *grouper) take() error {
 		}
 	}
 	return g.Err
+}
+
+// byColumn finds a group as take does, once for each distinct list of keys.
+func (g *grouper) byColumn(p *columnar.Pipeline) func(from, to int) error {
+	keys, known := computeAll(p, columnarOf(g.Keys)), p.Index()
+	inputs := make([]*columnList, len(g.Aggregates))
+	for i, a := range g.Aggregates {
+		inputs[i] = computeAll(p, a.Columnar)
+	}
+	groupOf := func(row int) int32 {
+		p.Load(row)
+		_ = g.assign(g.Keys) // the failure stays in the frame
+		return int32(g.find(0))
+	}
+	return func(from, to int) error {
+		var groups []int32
+		if len(g.Keys) > 0 {
+			groups = known.Find(keys.rows(from, to), to-from, func(row int) int32 { return groupOf(from + row) })
+		} else if g.rows.count == 0 {
+			groupOf(from)
+		}
+		for leftOut := range g.keyers {
+			for i := 0; leftOut > 0 && i < len(groups); i++ {
+				groups[i] = int32(g.totals[groups[i]])
+			}
+			for i, a := range g.Aggregates {
+				a.AddColumns(g.Frame, groups, inputs[i].rows(from, to))
+			}
+		}
+		return g.Err
+	}
 }
 
 // find returns the current row's group among those that leave out some last keys.

@@ -5,17 +5,50 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
+// Partners says how the right side of a join depends on the left.
+type Partners struct {
+	// Reads are all the cells that decide its rows, unless it is Volatile.
+	Reads    []Cell
+	Volatile bool
+	// Gives are its cells that are read later.
+	Gives []columnar.Field
+}
+
 // Nested runs a flow for each row of another. Every join is this, with a right side that finds its rows quickly.
 // Where left is nil, nothing comes before right.
-func (r *Run) Nested(left, right *Flow) *Flow {
+func (r *Run) Nested(left, right *Flow, partners Partners) *Flow {
 	if left == nil {
 		return right
 	}
-	return r.over("Join", func(emit Step) Step { return left.Into(right.Into(emit)) }, left, right)
+	var find, take Step
+	f := r.over("Join", func(emit Step) Step {
+		take = emit
+		find = right.Into(func() error { return take() })
+		return left.Into(find)
+	}, left, right)
+	each := func(emit func() error) error {
+		defer func(usual Step) { take = usual }(take)
+		take = emit
+		return find()
+	}
+	switch {
+	case left.batches.ways == nil && left.batches.obstacle == "":
+		f.batches = right.batches
+	case left.batches.ways == nil:
+	case partners.Volatile:
+		f.batches = batches{obstacle: volatile}
+	default:
+		f.batches = left.batches.then(func(p *columnar.Pipeline) {
+			p.Join(columnar.Join{Reads: partners.Reads, Gives: partners.Gives, Each: each})
+		})
+		f.batches.looksAhead = true
+	}
+	return f
 }
 
 // OrNulls gives a row of NULLs where its input has none, as the inner side of an outer join does.

@@ -27,7 +27,7 @@ func newMembers(r *Run, pairs []Pair) *members {
 	m := &members{Run: r, seen: r.numbering()}
 	for _, pair := range pairs {
 		m.inner = append(m.inner, hold(pair.Inner)...)
-		m.outer = append(m.outer, Assignment{m.inner[len(m.inner)-1].Cell, pair.Outer})
+		m.outer = append(m.outer, Assignment{Cell: m.inner[len(m.inner)-1].Cell, Node: pair.Outer})
 		m.appends = append(m.appends, pair.Inner.Key())
 	}
 	return m

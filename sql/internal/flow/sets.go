@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -12,7 +13,7 @@ func (r *Run) Concat(inputs ...*Flow) *Flow {
 	if len(inputs) == 1 {
 		return inputs[0]
 	}
-	return r.over("Union all", func(emit Step) Step {
+	f := r.over("Union all", func(emit Step) Step {
 		runs := make([]Step, len(inputs))
 		for i, input := range inputs {
 			runs[i] = input.Into(emit)
@@ -26,25 +27,32 @@ func (r *Run) Concat(inputs ...*Flow) *Flow {
 			return nil
 		}
 	}, inputs...)
+	f.batches = united(inputs)
+	return f
 }
 
-// Distinct passes on the first row with each set of values.
-func (r *Run) Distinct(input *Flow, values []*scalar.Node) *Flow {
-	return r.over("Distinct", func(emit Step) Step {
+// Distinct passes on the first row with each set of values, which byColumn gives too.
+func (r *Run) Distinct(input *Flow, values []*scalar.Node, byColumn []*columnar.Expr) *Flow {
+	in := input.batches.needing(byColumn...)
+	f := r.over("Distinct", func(emit Step) Step {
 		seen := r.numbering()
 		keys := r.keyer(values)
-		run := input.Into(func() error {
+		take := func() error {
 			key, _ := keys.key(r.Frame)
 			if _, isNew := seen.add(key); !isNew {
 				return nil
 			}
 			return emit()
-		})
+		}
+		in.into(r.firstOfEach(byColumn, take))
+		run := input.Into(take)
 		return func() error {
 			defer seen.reset()
 			return run()
 		}
 	}, input)
+	f.batches, f.notes = batches{}, in.note
+	return f
 }
 
 // Matching pairs each row of left with an equal one of right, while there is one, and gives those

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/storage/column"
@@ -97,16 +98,23 @@ type Sort struct {
 	Carried []Cell
 	// Wanted is how many of the first rows are read at most.
 	Wanted uint64
+	// Columnar, if set, has the keys too.
+	Columnar []*columnar.Expr
 }
 
 // Sort orders rows. Where few are wanted it holds few.
 func (r *Run) Sort(input *Flow, by Sort, label string) *Flow {
-	return r.over(label, func(emit Step) Step {
+	var in batches
+	if by.Columnar != nil && by.Wanted < math.MaxUint64 {
+		in = input.batches.needing(by.Columnar...)
+	}
+	f := r.over(label, func(emit Step) Step {
 		s := &sorter{Run: r, Sort: by, order: newOrdering(by.Keys, 0), current: make([]column.Value, len(by.Keys))}
 		for i, key := range by.Keys {
-			s.keys = append(s.keys, Assignment{&s.current[i], key.Node})
+			s.keys = append(s.keys, Assignment{Cell: &s.current[i], Node: key.Node})
 		}
 		s.rows = r.store(slices.Concat(cellsOf(s.keys), by.Carried))
+		in.into(s.byColumn)
 		fill := input.Into(s.take)
 		return func() error {
 			defer s.rows.reset()
@@ -117,6 +125,8 @@ func (r *Run) Sort(input *Flow, by Sort, label string) *Flow {
 			return s.replayBest(emit)
 		}
 	}, input)
+	f.notes = in.note
+	return f
 }
 
 type sorter struct {
@@ -140,6 +150,24 @@ func (s *sorter) take() error {
 		return s.Err
 	}
 	return s.dropUnwanted()
+}
+
+// byColumn passes over the rows whose first key is plainly worse than enough others.
+func (s *sorter) byColumn(p *columnar.Pipeline) func(from, to int) error {
+	keys := computeAll(p, s.Columnar)
+	return func(from, to int) (err error) {
+		first := keys.rows(from, to)[0]
+		for row := 0; err == nil; row++ {
+			if s.worst != nil {
+				row = first.NextUpTo(row, s.worst[0], s.Keys[0].Descending)
+			}
+			if row == to-from {
+				break
+			}
+			err = s.takeRow(p, from+row, s.take)
+		}
+		return err
+	}
 }
 
 func (s *sorter) dropUnwanted() error {

@@ -77,7 +77,7 @@ func (r *Run) replay(s *store, at int, emit Step) error {
 func hold(nodes ...*scalar.Node) []Assignment {
 	held := make([]Assignment, len(nodes))
 	for i, n := range nodes {
-		held[i] = Assignment{new(column.Value), n}
+		held[i] = Assignment{Cell: new(column.Value), Node: n}
 	}
 	return held
 }

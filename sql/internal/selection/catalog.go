@@ -57,6 +57,15 @@ type Table interface {
 	Count(*sql.Context) (int64, error)
 }
 
+// Columnar is a table whose rows may be stored by column.
+type Columnar interface {
+	// Batches returns nil if they are not.
+	Batches() BatchScan
+}
+
+// BatchScan is a Scan in no requested order. It calls emit for some rows at a time, which are only lent.
+type BatchScan func(ctx *sql.Context, request Request, emit func(columns []column.Vector, rows int) error) error
+
 // Timed is a table whose rows may be events, or a query's matches.
 type Timed interface {
 	// Timeline returns nil if they are not.

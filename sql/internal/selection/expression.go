@@ -16,6 +16,7 @@ import (
 	"github.com/sequentdb/sequent/sql/internal/adapter"
 	"github.com/sequentdb/sequent/sql/internal/aggregate"
 	"github.com/sequentdb/sequent/sql/internal/builtin"
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/dialect"
 	"github.com/sequentdb/sequent/sql/internal/grammar"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
@@ -40,6 +41,9 @@ type expression struct {
 	anyValue bool
 	// key is made by identity.
 	key string
+	// session is what a call was built with, and columnar is made by byColumn.
+	session  *scalar.Session
+	columnar *columnar.Expr
 }
 
 func reading(f *field) *expression { return &expression{node: f.node, field: f} }
@@ -245,12 +249,17 @@ func (b *binder) call(name string, args ...*expression) *expression {
 func (b *binder) apply(session *scalar.Session, form adapter.Form, args []*expression) *expression {
 	e := &expression{function: form.Function.Name, args: args, spell: form.Text, volatile: form.Function.Volatile || anyVolatile(args)}
 	nodes := compiled(args)
-	if e.function == "unix_timestamp" && len(args) == 1 && args[0].held() != args[0].node {
+	if e.readsInstants() {
 		session, nodes[0] = new(*session), args[0].held()
 		session.Zone = time.UTC
 	}
-	e.node = form.Function.Call(session, nodes, e)
+	e.node, e.session = form.Function.Call(session, nodes, e), session
 	return e
+}
+
+// readsInstants tells UNIX_TIMESTAMP of a TIMESTAMP column, which needs no zone.
+func (e *expression) readsInstants() bool {
+	return e.function == "unix_timestamp" && len(e.args) == 1 && e.args[0].held() != e.args[0].node
 }
 
 // arguments returns those of a call. A star is left out.

@@ -46,7 +46,9 @@ func (p joinPlan) flow(j *join) *flow.Flow {
 		rows = p.filter(p.run.Single(), ready)
 	}
 	for first := true; len(p.waiting) > 0; first = false {
-		rows = p.run.Nested(rows, p.place(p.choose(first), first))
+		u := p.choose(first)
+		conjuncts := p.admit(u)
+		rows = p.run.Nested(rows, p.place(u, conjuncts, first), p.partnersOf(u, conjuncts))
 		p.repeated, p.inner, p.order = true, true, nil
 	}
 	return p.filter(rows, p.conjuncts)
@@ -56,7 +58,7 @@ func (b *binder) filter(rows *flow.Flow, conjuncts []*expression) *flow.Flow {
 	if len(conjuncts) == 0 {
 		return rows
 	}
-	return b.run.Filter(rows, scalar.And(compiled(conjuncts)...), "Filter "+listed(conjuncts, " AND "))
+	return b.run.Filter(rows, scalar.And(compiled(conjuncts)...), b.allByColumn(conjuncts), "Filter "+listed(conjuncts, " AND "))
 }
 
 func (p *joinPlan) isKnown(f *field) bool   { return !p.unknown[f] }
@@ -176,11 +178,15 @@ func (p *joinPlan) rank(u *unit, first bool) int {
 	return rank
 }
 
-// place returns the flow of the next unit, with the conjuncts that it makes ready.
-func (p *joinPlan) place(u *unit, first bool) *flow.Flow {
+// admit makes a unit the next, and returns the conjuncts that it makes ready.
+func (p *joinPlan) admit(u *unit) []*expression {
 	p.waiting = slices.DeleteFunc(p.waiting, func(other *unit) bool { return other == u })
 	maps.DeleteFunc(p.unknown, func(f *field, _ bool) bool { return u.owns(f) })
-	conjuncts := p.takeReady()
+	return p.takeReady()
+}
+
+// place returns the flow of that unit.
+func (p *joinPlan) place(u *unit, conjuncts []*expression, first bool) *flow.Flow {
 	nested := joinPlan{binder: p.binder, live: p.live, hints: p.hints, repeated: p.repeated, inner: p.inner}
 	switch {
 	case u.optional != nil:

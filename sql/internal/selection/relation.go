@@ -65,11 +65,14 @@ type output struct {
 	node *scalar.Node
 	// instants is set for a stored TIMESTAMP where the session is not in UTC. It reads the cell as it is, and node as the session's clock shows it.
 	instants *scalar.Node
+	// stored has the type of what is in the cell, which node may convert.
+	stored *scalar.Node
 }
 
 func newOutput(c Column, like *scalar.Node) output {
 	cell := new(column.Value)
-	return output{Column: c, cell: cell, node: flow.Read(like, cell)}
+	node := flow.Read(like, cell)
+	return output{Column: c, cell: cell, node: node, stored: node}
 }
 
 // storedOutput is for the values of a table.

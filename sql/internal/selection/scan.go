@@ -12,6 +12,7 @@ import (
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/sql/internal/builtin/json"
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/flow"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -44,21 +45,35 @@ func fill(marks []bool, mark bool) {
 func (b *binder) scan(r *relation, name string, d demand) *flow.Flow {
 	r.table.WillRead()
 	request := Request{Columns: []int{}}
-	var cells []flow.Cell
+	var fields []columnar.Field
 	for at, isRead := range d.readWithEvents(r) {
 		if isRead {
 			request.Columns = append(request.Columns, at)
-			cells = append(cells, r.outputs[at].cell)
+			fields = append(fields, columnar.Field{Cell: r.outputs[at].cell, Node: r.outputs[at].stored})
 		}
 	}
 	if d.order != nil && r.table.CanOrder(d.order.outputs, d.order.descending) {
 		request.OrderBy, request.Descending = d.order.outputs, d.order.descending
 		*d.order.granted = true
 	}
-	return b.run.Source(scanLabel(r, name, request, d.hints), func(emit flow.Step) flow.Step {
+	narrow := func() (possible bool) {
+		request.Tests, possible = testsOf(d.hints, r.outputs, *b.run.Frame)
+		request.Collated = collatedOf(d.hints, r.outputs)
+		return possible
+	}
+	label := scanLabel(r, name, request, d.hints)
+	if stored, ok := r.table.(Columnar); ok && request.OrderBy == nil && stored.Batches() != nil {
+		return b.run.Columns(label, flow.Stored{Fields: fields, Scan: func(emit func([]column.Vector, int) error) error {
+			if !narrow() {
+				return nil
+			}
+			return stored.Batches()(b.ctx, request, emit)
+		}})
+	}
+	rows := b.run.Source(label, func(emit flow.Step) flow.Step {
 		take := func(row []column.Value) error {
-			for i, cell := range cells {
-				*cell = row[i]
+			for i := range fields {
+				*fields[i].Cell = row[i]
 			}
 			if err := b.run.Check(); err != nil {
 				return err
@@ -66,15 +81,16 @@ func (b *binder) scan(r *relation, name string, d demand) *flow.Flow {
 			return emit()
 		}
 		return func() error {
-			var possible bool
-			request.Tests, possible = testsOf(d.hints, r.outputs, *b.run.Frame)
-			request.Collated = collatedOf(d.hints, r.outputs)
-			if !possible {
+			if !narrow() {
 				return nil
 			}
 			return r.table.Scan(b.ctx, request, take)
 		}
 	})
+	if request.OrderBy != nil {
+		return rows.ByRow(name + " is read in order")
+	}
+	return rows.ByRow(name + " is not stored by column")
 }
 
 func scanLabel(r *relation, name string, request Request, hints []hint) string {

@@ -153,7 +153,7 @@ func (b *binder) setFlow(s *set, outputs []output, d demand) *flow.Flow {
 		parts = []*flow.Flow{b.run.Concat(parts...)}
 	}
 	if s.distinct {
-		parts[0] = b.run.Distinct(parts[0], values)
+		parts[0] = b.run.Distinct(parts[0], values, heldByColumn(outputs))
 	}
 	if s.kind == ast.UnionStr {
 		return parts[0]
@@ -169,7 +169,8 @@ func (b *binder) operandFlow(leaf *set, outputs []output, d demand) *flow.Flow {
 	var assignments []flow.Assignment
 	for at, isRead := range d.read {
 		if isRead {
-			assignments = append(assignments, flow.Assignment{Cell: outputs[at].cell, Node: leaf.converted[at]})
+			from, converted := &leaf.operand.outputs[at], leaf.converted[at]
+			assignments = append(assignments, flow.Assignment{Cell: outputs[at].cell, Node: converted, Columnar: from.heldByColumn().As(converted)})
 		}
 	}
 	return b.run.Compute(leaf.operand.build(d), assignments)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sequentdb/sequent/sql/internal/columnar"
 	"github.com/sequentdb/sequent/sql/internal/flow"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 	"github.com/sequentdb/sequent/storage/column"
@@ -52,7 +53,7 @@ func (s *stepper) compute(now stage, stageOf func(*item) stage) step {
 	var assignments []flow.Assignment
 	for _, it := range s.items {
 		if it.isComputed() && stageOf(it) == now && s.live[it.field] {
-			assignments = append(assignments, flow.Assignment{Cell: it.field.cell, Node: it.value.node})
+			assignments = append(assignments, flow.Assignment{Cell: it.field.cell, Node: it.value.node, Columnar: s.byColumn(it.value)})
 			delete(s.live, it.field)
 			s.live.add(it.value)
 		}
@@ -86,6 +87,7 @@ func (s *stepper) sorting() step {
 	for _, key := range s.orderBy {
 		keys = append(keys, key.expression)
 		by.Keys = append(by.Keys, scalar.SortKey{Node: key.held().Fitted(), Descending: key.descending})
+		by.Columnar = append(by.Columnar, s.heldByColumn(key.expression))
 	}
 	s.live.add(keys...)
 	wish := s.wish
@@ -130,11 +132,13 @@ func (s *stepper) distinguishing() step {
 		return unchanged
 	}
 	var values []*scalar.Node
+	var byColumn []*columnar.Expr
 	for _, it := range s.items {
 		s.live[it.field] = true
 		values = append(values, it.field.held().Fitted())
+		byColumn = append(byColumn, it.field.heldByColumn())
 	}
-	return func(rows *flow.Flow) *flow.Flow { return s.run.Distinct(rows, values) }
+	return func(rows *flow.Flow) *flow.Flow { return s.run.Distinct(rows, values, byColumn) }
 }
 
 func (s *stepper) windowing() step {
@@ -180,7 +184,7 @@ func (s *stepper) grouped() *flow.Flow {
 	var calls []*aggregateCall
 	for _, key := range s.keys {
 		delete(s.live, key.result)
-		by.Keys = append(by.Keys, flow.Assignment{Cell: key.result.cell, Node: key.node})
+		by.Keys = append(by.Keys, flow.Assignment{Cell: key.result.cell, Node: key.node, Columnar: s.heldByColumn(key.source)})
 		inputs = append(inputs, key.source)
 	}
 	label := "Group"
@@ -191,7 +195,7 @@ func (s *stepper) grouped() *flow.Flow {
 		if s.live[call.result] {
 			delete(s.live, call.result)
 			calls = append(calls, call)
-			by.Aggregates = append(by.Aggregates, flow.Aggregate{Function: call.Function, Cell: call.result.cell})
+			by.Aggregates = append(by.Aggregates, flow.Aggregate{Function: call.Function, Cell: call.result.cell, Columnar: s.inputsByColumn(call)})
 			inputs = append(inputs, call.args...)
 		}
 	}

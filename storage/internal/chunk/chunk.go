@@ -115,6 +115,9 @@ func (c *Chunk) HasText() bool { return c.form == textDictionary }
 // Int returns one row of a chunk of times or sequence numbers.
 func (c *Chunk) Int(row int) int64 { return c.items.at(row) }
 
+// Ascends reports whether a chunk of times is known to have no two alike.
+func (c *Chunk) Ascends() bool { return c.items.width == 0 && c.items.step > 0 }
+
 // AppendInts appends the listed rows of a chunk of times or sequence numbers, plus an offset.
 func AppendInts[T int64 | uint64](dst *[]T, c *Chunk, rows []int32, offset T) {
 	gather(&c.items, vec.Extend(dst, len(rows)), rows, offset)

@@ -34,10 +34,15 @@ func (p *ints) at(i int) int64 {
 	return p.base + p.step*int64(i) + p.unit*int64(code(p.packed, uint(i), p.width, p.mask()))
 }
 
-// gather sets out[i] to item rows[i] plus offset.
+// gather sets out[i] to item rows[i] plus offset. The rows ascend.
 func gather[T int64 | uint64](p *ints, out []T, rows []int32, offset T) {
 	base, step, unit := T(p.base)+offset, T(p.step), T(p.unit)
 	out = out[:len(rows)]
+	if last := len(rows) - 1; last > 0 && int(rows[last]-rows[0]) == last && p.width > 0 && p.width <= widestPacked/2 {
+		pairs := len(rows) &^ 1
+		unpackRun(p, out[:pairs], uint(rows[0]), base+step*T(rows[0]))
+		out, rows = out[pairs:], rows[pairs:]
+	}
 	if p.width == 0 {
 		for i, row := range rows {
 			out[i] = base + step*T(row)
@@ -47,6 +52,19 @@ func gather[T int64 | uint64](p *ints, out []T, rows []int32, offset T) {
 	packed, width, mask := p.packed, p.width, p.mask()
 	for i, row := range rows {
 		out[i] = base + step*T(row) + unit*T(code(packed, uint(row), width, mask))
+	}
+}
+
+// unpackRun is gather for pairs of consecutive rows, whose codes fit one load.
+func unpackRun[T int64 | uint64](p *ints, out []T, first uint, line T) {
+	packed, width, mask := p.packed, p.width&63, p.mask()
+	step, unit, bit := T(p.step), T(p.unit), first*width
+	for i := 0; i+1 < len(out); i += 2 {
+		word := binary.LittleEndian.Uint64(packed[bit/8:bit/8+8]) >> (bit % 8)
+		out[i] = line + unit*T(word&mask)
+		out[i+1] = line + step + unit*T(word>>width&mask)
+		line += 2 * step
+		bit += 2 * width
 	}
 }
 

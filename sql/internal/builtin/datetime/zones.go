@@ -58,12 +58,32 @@ func (z *zoneFinder) find(name string) *time.Location {
 	return z.zone
 }
 
-// convertZone leaves a time as it is if it is before 1970 or after 3001.
-func convertZone(c *scalar.Call) *scalar.Node {
-	system := time.Local
-	if c.Timeless {
-		system = time.UTC
+// SystemZone returns what the name SYSTEM stands for.
+func SystemZone(s *scalar.Session) *time.Location {
+	if s.Timeless {
+		return time.UTC
 	}
+	return time.Local
+}
+
+// Converted is CONVERT_TZ, which leaves a time as it is if it is before 1970 or after 3001.
+func Converted(moment int64, from, to *time.Location) int64 {
+	if instant := calendar.FromWall(moment, from); isUnixTime(instant) {
+		return calendar.ToWall(instant, to)
+	}
+	return moment
+}
+
+// UnixMicros returns the microseconds since 1970 of a time in a zone, or 0 if it is before then or after 3001.
+func UnixMicros(moment int64, zone *time.Location) int64 {
+	if instant := calendar.FromWall(moment, zone); isUnixTime(instant) {
+		return instant
+	}
+	return 0
+}
+
+func convertZone(c *scalar.Call) *scalar.Node {
+	system := SystemZone(c.Session)
 	sources, targets := zoneFinder{system: system}, zoneFinder{system: system}
 	operands := []*scalar.Node{c.Args[0].AsDatetime(c.Session), c.Args[1].AsText(), c.Args[2].AsText()}
 	return scalar.Strict(sqltype.DatetimeType(momentDigits(c, c.Args[0])), operands, func(values []column.Value) (column.Value, error) {
@@ -71,10 +91,7 @@ func convertZone(c *scalar.Call) *scalar.Node {
 		if from == nil || to == nil || !calendar.HasDate(moment) {
 			return column.Value{}, nil
 		}
-		if instant := calendar.FromWall(moment, from); isUnixTime(instant) {
-			moment = calendar.ToWall(instant, to)
-		}
-		return column.TimeValue(moment), nil
+		return column.TimeValue(Converted(moment, from, to)), nil
 	})
 }
 
@@ -140,9 +157,6 @@ func instantOf(c *scalar.Call, arg *scalar.Node) *scalar.Node {
 				return column.IntValue(0), warning
 			}
 		}
-		if instant := calendar.FromWall(moment, zone); isUnixTime(instant) {
-			return column.IntValue(instant), warning
-		}
-		return column.IntValue(0), warning
+		return column.IntValue(UnixMicros(moment, zone)), warning
 	})
 }

@@ -7,6 +7,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/sequentdb/sequent/storage/column"
+
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/sql/internal/scalar"
 )
@@ -26,6 +30,24 @@ func wildcard(c *scalar.Call) *scalar.Node {
 		s.check(f)
 		return found
 	})
+}
+
+// LiteralsOfWildcard returns all that WILDCARD reads of a subject as one text, and for each pattern the pieces that it must hold to fit.
+func LiteralsOfWildcard(subject *scalar.Node, constants []*scalar.Node) (form *scalar.Node, literals [][]string) {
+	patterns, _ := split(constants)
+	for _, pattern := range patterns {
+		literals = append(literals, strings.FieldsFunc(fold(pattern), func(r rune) bool { return r == '*' || r == '?' }))
+	}
+	var folded []string
+	some, add := texts(subject), func(text string) bool {
+		folded = append(folded, fold(text))
+		return false
+	}
+	return scalar.New(scalar.TextType(sql.Collation_Default, scalar.Unbounded), func(f *functions.Frame) column.Value {
+		folded = folded[:0]
+		some(f, add)
+		return column.TextValue(strings.Join(folded, " "))
+	}), literals
 }
 
 // fold also brings together the letters that have several small forms, such as the Greek sigma.

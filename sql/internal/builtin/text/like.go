@@ -30,6 +30,20 @@ func like(c *scalar.Call) *scalar.Node {
 	return n
 }
 
+// LiteralsOfLike returns a subject as LIKE reads it, and one list: the pieces of a pattern that it must hold. It returns nil unless bytes decide.
+func LiteralsOfLike(subject *scalar.Node, constants []*scalar.Node) (form *scalar.Node, literals [][]string) {
+	args := scalar.ComparedText([]*scalar.Node{subject, constants[0]})
+	w := wildcards{units: unitsOf(args[0]), rules: collation.Of(args[0].Collation), escape: '\\'}
+	if len(constants) > 1 {
+		w.escape = w.escapeOf(constants[1].AsText())
+	}
+	if !w.rules.InByteOrder || !args[1].Constant {
+		return nil, nil
+	}
+	pieces, _ := w.pieces(args[1].Value.Text)
+	return args[0], [][]string{pieces}
+}
+
 // wildcards matches the patterns of LIKE, one character against one.
 type wildcards struct {
 	units
@@ -74,26 +88,32 @@ func (w wildcards) next(pattern string) (wanted rune, rest string) {
 	return wanted, rest
 }
 
-// shortcut returns a faster test for a pattern whose only wildcard is %, where bytes decide, and nil for another.
-func (w wildcards) shortcut(pattern string) func(s string) bool {
-	var parts []string
-	var part strings.Builder
+// pieces returns what stands between the wildcards of a pattern, and whether one of those is _.
+func (w wildcards) pieces(pattern string) (pieces []string, hasAnyOne bool) {
+	var piece strings.Builder
 	for pattern != "" {
 		var wanted rune
 		wanted, pattern = w.next(pattern)
 		switch {
-		case wanted == anyOne:
-			return nil
-		case wanted == anyMany:
-			parts = append(parts, part.String())
-			part.Reset()
+		case wanted == anyOne, wanted == anyMany:
+			pieces, hasAnyOne = append(pieces, piece.String()), hasAnyOne || wanted == anyOne
+			piece.Reset()
 		case w.units == bytes:
-			part.WriteByte(byte(wanted))
+			piece.WriteByte(byte(wanted))
 		default:
-			part.WriteRune(wanted)
+			piece.WriteRune(wanted)
 		}
 	}
-	last := part.String()
+	return append(pieces, piece.String()), hasAnyOne
+}
+
+// shortcut returns a faster test for a pattern whose only wildcard is %, where bytes decide, and nil for another.
+func (w wildcards) shortcut(pattern string) func(s string) bool {
+	parts, hasAnyOne := w.pieces(pattern)
+	if hasAnyOne {
+		return nil
+	}
+	parts, last := parts[:len(parts)-1], parts[len(parts)-1]
 	switch {
 	case len(parts) == 0:
 		return func(s string) bool { return s == last }

@@ -32,8 +32,9 @@ func computedTable(name string, columns []catalog.Column, produce func(*sql.Cont
 
 func (c *computed) WillRead() { c.reads++ }
 
-func (*computed) CanOrder([]int, bool) bool { return false }
-func (*computed) Cost(_, _ []int) uint64    { return math.MaxUint64 }
+func (*computed) Batches() selection.BatchScan { return nil }
+func (*computed) CanOrder([]int, bool) bool    { return false }
+func (*computed) Cost(_, _ []int) uint64       { return math.MaxUint64 }
 
 // Estimate is high, so that a join holds the other side and streams this one.
 func (*computed) Estimate() uint64 { return 100_000 }

@@ -99,16 +99,33 @@ func (d *derivedEvents) CanOrder(columns []int, descending bool) bool {
 // Cost is too high to try, since each scan goes through all the history before its rows.
 func (*derivedEvents) Cost(_, _ []int) uint64 { return math.MaxUint64 }
 
+func (*derivedEvents) Batches() selection.BatchScan { return nil }
+
+// lookback returns how long before an event another can bear on its values, or column.Never.
+func (d *derivedEvents) lookback() (longest int64) {
+	for _, call := range d.derived {
+		longest = max(longest, call.Lookback)
+	}
+	return longest
+}
+
 func (d *derivedEvents) Scan(ctx *sql.Context, r selection.Request, emit emitter) error {
-	// Of the statement's conditions only the end of its time range leaves the history whole.
+	// Of the statement's conditions only its time range can narrow the history.
 	narrow := d.plan(r)
 	scan := ingest.ScanAll(slices.Concat(narrow.Columns, d.input.Columns)...)
 	scan.Through, scan.MaxSeq = narrow.Through, d.maxSeq
-	rows := derivedRows{derivedEvents: d, columns: r.Columns, row: make([]column.Value, len(r.Columns)), deriver: d.input.NewDeriver()}
+	if lookback := d.lookback(); lookback < column.Never {
+		scan.After = column.StartOf(max(narrow.After.Time-lookback, column.Beginning))
+	}
+	rows := derivedRows{
+		derivedEvents: d, columns: r.Columns, deriver: d.input.NewDeriver(),
+		vectors: make([]column.Vector, len(r.Columns)), row: make([]column.Value, len(r.Columns)),
+	}
 	*d.input.Limits = functions.Limits{Memory: memory.Of(ctx), Interrupted: ctx.Err}
 	held := memory.Of(ctx).Claim()
 	defer held.Release()
 	err := d.engine.Log.Each(d.stream, scan, func(batch *column.Batch) error {
+		d.fill(rows.vectors, r.Columns, batch)
 		for at := range batch.Len() {
 			if err := rows.derive(batch, at); err != nil {
 				return err
@@ -129,6 +146,7 @@ func (d *derivedEvents) Scan(ctx *sql.Context, r selection.Request, emit emitter
 		return err
 	}
 	pending, err := d.copyPending(narrow.Columns)
+	d.fill(rows.vectors, r.Columns, pending)
 	for at := 0; err == nil && at < pending.Len(); at++ {
 		err = emit(rows.rowAt(pending, at))
 	}
@@ -141,6 +159,7 @@ type derivedRows struct {
 	columns []int
 	deriver machine.Deriver
 	event   column.Event
+	vectors []column.Vector
 	row     []column.Value
 }
 
@@ -154,10 +173,11 @@ func (r *derivedRows) derive(batch *column.Batch, at int) error {
 
 // rowAt leaves the calls NULL for an event that is not committed, and so has no place in the history yet.
 func (r *derivedRows) rowAt(batch *column.Batch, at int) []column.Value {
-	r.fill(r.row, r.columns, batch, at)
 	for i, c := range r.columns {
 		if c >= r.width && batch.Seqs[at] != 0 {
 			r.row[i] = r.event.Values[r.derived[c-r.width].Slot]
+		} else {
+			r.row[i] = r.vectors[i].At(at)
 		}
 	}
 	return r.row

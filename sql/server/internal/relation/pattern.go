@@ -1,6 +1,7 @@
 package relation
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 	"github.com/sequentdb/sequent/storage/column"
+	"github.com/sequentdb/sequent/storage/memory"
 )
 
 // Columns that every pattern's table has.
@@ -85,7 +87,9 @@ func CheckPattern(ctx *sql.Context, scope *lookup.Scope, pattern *catalog.Patter
 
 func (*patternRows) WillRead() {}
 
-func (*patternRows) CanOrder(columns []int, _ bool) bool { return columns[0] == matchIDAt }
+func (*patternRows) CanOrder(columns []int, _ bool) bool {
+	return columns[0] == matchIDAt || columns[0] == matchTimeAt && (len(columns) == 1 || columns[1] == matchIDAt)
+}
 
 func (p *patternRows) Cost(equal, _ []int) uint64 {
 	const perLookup = 16
@@ -109,29 +113,70 @@ func (p *patternRows) Count(ctx *sql.Context) (int64, error) {
 	return int64(p.status.Matches), err
 }
 
-func (p *patternRows) Scan(ctx *sql.Context, r selection.Request, emit emitter) error {
-	if err := p.freshen(ctx); err != nil {
-		return err
-	}
+// selected lets the pattern catch up, and returns the rows that a scan may want.
+func (p *patternRows) selected(ctx *sql.Context, r selection.Request) (live.Range, error) {
+	err := p.freshen(ctx)
 	selected := live.Range{Reverse: r.Descending}
 	first, last := r.Bounds(matchIDAt, 0, math.MaxInt64)
 	selected.FirstID, selected.LastID = uint64(first), min(uint64(max(last, 0)), p.status.LastID)
 	selected.From, selected.Through = r.Bounds(matchTimeAt, column.Beginning, column.Never)
+	return selected, err
+}
+
+func (p *patternRows) Batches() selection.BatchScan { return p.scanBatches }
+
+func (p *patternRows) Scan(ctx *sql.Context, r selection.Request, emit emitter) error {
+	byTime := len(r.OrderBy) > 0 && r.OrderBy[0] == matchTimeAt
+	if !byTime && !r.Descending {
+		return p.scanBatches(ctx, r, eachRow(emit))
+	}
+	selected, err := p.selected(ctx, r)
+	if err != nil {
+		return err
+	}
+	values := make([]column.Value, len(r.Columns))
+	visit := func(row *live.Row) error { return emit(pick(values, row, r.Columns)) }
+	if byTime {
+		return p.patterns.EachByTime(p.pattern, selected, visit)
+	}
 	rows, err := p.patterns.Read(p.pattern, selected)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	values := make([]column.Value, len(r.Columns))
 	for {
 		row, found, err := rows.Next()
-		if !found {
-			return err
+		if found {
+			err = visit(&row)
 		}
-		if err := emit(pick(values, &row, r.Columns)); err != nil {
+		if !found || err != nil {
 			return err
 		}
 	}
+}
+
+func (p *patternRows) scanBatches(ctx *sql.Context, r selection.Request, emit batchEmitter) error {
+	selected, err := p.selected(ctx, r)
+	if err != nil {
+		return err
+	}
+	held := memory.Of(ctx).Claim()
+	defer held.Release()
+	if err := held.Grow(usualScanSize(p.status.Matches, r)); err != nil {
+		return err
+	}
+	rows, err := p.patterns.Read(p.pattern, selected)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var tests column.Term
+	for _, test := range r.Tests {
+		if test.Column != matchTimeAt || test.Op == column.In {
+			tests = append(tests, forStorage(test)...)
+		}
+	}
+	return rows.Scan(r.Columns, tests, func(columns []column.Vector, count int) error { return cmp.Or(emit(columns, count), ctx.Err()) })
 }
 
 func pick(values []column.Value, row *live.Row, columns []int) []column.Value {

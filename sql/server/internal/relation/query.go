@@ -61,6 +61,7 @@ func (rd *Reader) backtest(ctx *sql.Context, database string, target syntax.Targ
 		}
 		first, last := r.Bounds(len(leadingColumns)-1, start, end-1)
 		run.From, run.To = first, last+1
+		run.Replan = narrowed.Again
 		defer rd.showProgress(ctx, run, narrowed.Query)()
 		row := make([]column.Value, len(r.Columns))
 		return run.Run(ctx, func(m *machine.Match) error {

@@ -104,6 +104,9 @@ func (e *streamEvents) seqAt() int { return max(len(e.stream.Columns), e.timeAt(
 // Cost counts on storage, which passes over blocks by their times and tests packed values.
 func (e *streamEvents) Cost(equal, _ []int) uint64 {
 	const perBlock, testsPerRow = 8192, 4
+	if e.hasKeyAmong(equal) {
+		return min(e.Estimate()/testsPerRow, eventsPerLookup/testsPerRow)
+	}
 	if slices.Contains(equal, e.timeAt()) || slices.Contains(equal, e.seqAt()) {
 		return min(e.Estimate()/testsPerRow, perBlock)
 	}
@@ -120,61 +123,82 @@ func (e *streamEvents) CanOrder(columns []int, _ bool) bool {
 func (e *streamEvents) Count(ctx *sql.Context) (int64, error) {
 	e.WillRead()
 	count := int64(e.pending)
-	err := e.engine.Log.Each(e.stream, e.plan(selection.Request{}), func(batch *column.Batch) error {
+	scan := e.plan(selection.Request{})
+	scan.Unplaced = true
+	err := e.engine.Log.Each(e.stream, scan, func(batch *column.Batch) error {
 		count += int64(batch.Len())
 		return ctx.Err()
 	})
 	return count, cmp.Or(e.pendingErr, err)
 }
 
+func (e *streamEvents) Batches() selection.BatchScan { return e.scanBatches }
+
 func (e *streamEvents) Scan(ctx *sql.Context, r selection.Request, emit emitter) error {
-	const rowsPerBlock, bytesPerValue = 32 << 10, 16
+	return e.scanBatches(ctx, r, eachRow(emit))
+}
+
+func (e *streamEvents) scanBatches(ctx *sql.Context, r selection.Request, emit batchEmitter) error {
 	held := memory.Of(ctx).Claim()
 	defer held.Release()
 	scan := e.plan(r)
-	usual := int64(min(e.Estimate(), rowsPerBlock)) * bytesPerValue * int64(len(r.Columns)+2)
-	if err := held.Grow(usual + e.engine.Log.ScanSize(e.stream, scan.Columns)); err != nil {
+	if err := held.Grow(usualScanSize(e.Estimate(), r) + e.engine.Log.ScanSize(e.stream, scan.Columns)); err != nil {
 		return err
 	}
-	row := make([]column.Value, len(r.Columns))
-	emitEvent := func(batch *column.Batch, at int) error {
-		e.fill(row, r.Columns, batch, at)
-		return emit(row)
-	}
+	columns := make([]column.Vector, len(r.Columns))
 	emitBatch := func(batch *column.Batch) error {
-		for at := range batch.Len() {
-			if err := emitEvent(batch, at); err != nil {
-				return err
-			}
-		}
-		return ctx.Err()
+		e.fill(columns, r.Columns, batch)
+		return cmp.Or(emit(columns, batch.Len()), ctx.Err())
+	}
+	scans, err := e.narrowByKey(scan, r)
+	if err != nil {
+		return err
 	}
 	if bySeq := len(r.OrderBy) > 0 && r.OrderBy[0] == e.seqAt(); bySeq || r.Descending {
-		return e.scanSorted(ctx, scan, bySeq, r.Descending, emitEvent)
+		if len(scans) == 0 {
+			return nil
+		}
+		scan.After, scan.Through = scans[0].After, scans[len(scans)-1].Through
+		return e.scanSorted(ctx, scan, bySeq, r.Descending, emitBatch)
 	}
-	if err := e.engine.Log.Each(e.stream, scan, emitBatch); err != nil {
-		return err
+	for _, part := range scans {
+		part.Unplaced = len(part.Columns) == len(r.Columns)
+		if err := e.engine.Log.Each(e.stream, part, emitBatch); err != nil {
+			return err
+		}
 	}
 	pending, err := e.copyPending(scan.Columns)
-	if err != nil {
+	if err != nil || pending.Len() == 0 {
 		return err
 	}
 	return emitBatch(pending)
 }
 
-// fill takes a row from a batch that has just the declared ones among the columns. Until its commit an event has no stamp or _seq.
-func (e *streamEvents) fill(row []column.Value, columns []int, batch *column.Batch, at int) {
+// usualScanSize returns about how much memory it takes to read the blocks of a table with so many rows.
+func usualScanSize(rows uint64, r selection.Request) int64 {
+	const rowsAtOnce, bytesPerValue = 32 << 10, 16
+	return int64(min(rows, rowsAtOnce)) * bytesPerValue * int64(len(r.Columns)+2)
+}
+
+// fill takes vectors from a batch that has just the declared ones among the columns. Until its commit an event has no stamp or _seq.
+func (e *streamEvents) fill(vectors []column.Vector, columns []int, batch *column.Batch) {
 	declared, next := len(e.stream.Columns), 0
 	for i, c := range columns {
+		v := &vectors[i]
 		switch {
 		case c < declared:
-			row[i], next = batch.Columns[next].At(at), next+1
-		case batch.Seqs[at] == 0:
-			row[i] = column.Value{}
+			*v, next = batch.Columns[next], next+1
+			continue
 		case c == declared && e.stream.IsStamped():
-			row[i] = column.TimeValue(batch.Times[at])
+			*v = column.Vector{Kind: column.Time, Bits: batch.Times}
 		default:
-			row[i] = column.IntValue(int64(batch.Seqs[at]))
+			*v = column.Vector{Kind: column.Int, Bits: slices.Grow(v.Bits[:0], batch.Len())[:batch.Len()]}
+			for row, seq := range batch.Seqs {
+				v.Bits[row] = int64(seq)
+			}
+		}
+		if batch.Len() > 0 && batch.Seqs[0] == 0 {
+			v.Nulls = slices.Repeat([]bool{true}, batch.Len())
 		}
 	}
 }

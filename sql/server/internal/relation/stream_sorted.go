@@ -19,7 +19,7 @@ const sortedWindow = 32 << 10
 // scanSorted visits events by _seq, or backwards, though storage reads only forwards in event order.
 // It sorts one window of times or sequence numbers at a time, and adapts the window's width to
 // the events in it. The latest few events thus cost no more than their blocks.
-func (e *streamEvents) scanSorted(ctx *sql.Context, scan ingest.Scan, bySeq, descending bool, visit func(*column.Batch, int) error) error {
+func (e *streamEvents) scanSorted(ctx *sql.Context, scan ingest.Scan, bySeq, descending bool, visit func(*column.Batch) error) error {
 	low, high := int64(scan.MinSeq), int64(scan.MaxSeq)
 	if events, oldest, newest := e.engine.Store.Extent(uint64(e.stream.ID)); events == 0 {
 		return nil
@@ -46,10 +46,8 @@ func (e *streamEvents) scanSorted(ctx *sql.Context, scan ingest.Scan, bySeq, des
 		} else if err != nil {
 			return err
 		}
-		for _, at := range sortedRows(window, bySeq, descending) {
-			if err := visit(window, at); err != nil {
-				return err
-			}
+		if err := visitRows(window, sortedRows(window, bySeq, descending), e.newBatch(scan.Columns), visit); err != nil {
+			return err
 		}
 		if descending {
 			high -= width
@@ -61,6 +59,25 @@ func (e *streamEvents) scanSorted(ctx *sql.Context, scan ingest.Scan, bySeq, des
 		}
 	}
 	return ctx.Err()
+}
+
+// visitRows copies the listed rows to part, a few at a time, since a LIMIT may want no more.
+func visitRows(window *column.Batch, rows []int, part *column.Batch, visit func(*column.Batch) error) error {
+	const rowsAtOnce = 256
+	values := make([]column.Value, len(window.Columns))
+	for some := range slices.Chunk(rows, rowsAtOnce) {
+		part.Truncate(0)
+		for _, row := range some {
+			for i := range values {
+				values[i] = window.Columns[i].At(row)
+			}
+			part.Append(window.Position(row), values)
+		}
+		if err := visit(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readWindow fails with action.ErrEnough if a window that can shrink holds too much.

@@ -34,12 +34,14 @@ type source interface {
 	Cost(equal, bounded []int) uint64
 	CanOrder(columns []int, descending bool) bool
 	WillRead()
+	Batches() selection.BatchScan
 	Scan(*sql.Context, selection.Request, emitter) error
 	Count(*sql.Context) (int64, error)
 }
 
 var (
 	_ selection.Table      = (*table)(nil)
+	_ selection.Columnar   = (*table)(nil)
 	_ selection.Timed      = (*table)(nil)
 	_ sql.PrimaryKeyTable  = (*table)(nil)
 	_ sql.StatisticsTable  = (*table)(nil)
@@ -53,6 +55,26 @@ func (t *table) Comment() string            { return t.comment }
 func (t *table) Collation() sql.CollationID { return sql.Collation_Default }
 
 func (t *table) Timeline() *selection.Timeline { return t.timeline }
+
+// batchEmitter takes some rows by column, which are only lent.
+type batchEmitter = func(columns []column.Vector, rows int) error
+
+// eachRow emits the rows of batches one by one.
+func eachRow(emit emitter) batchEmitter {
+	var row []column.Value
+	return func(columns []column.Vector, rows int) error {
+		for at := range rows {
+			row = row[:0]
+			for i := range columns {
+				row = append(row, columns[i].At(at))
+			}
+			if err := emit(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
 
 func timelineOfMatches(time, id int, sorted bool) *selection.Timeline {
 	return &selection.Timeline{Time: time, Seq: id, Micros: func(v column.Value) int64 { return v.Bits }, IsSorted: func() bool { return sorted }}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/dolthub/vitess/go/sqltypes"
 
@@ -142,7 +143,8 @@ func (r *rowReader) value(input *sqltype.Input) (column.Value, error) {
 }
 
 func parameterValue(input *sqltype.Input, value sqltypes.Value) (column.Value, error) {
-	switch text := string(value.Raw()); {
+	raw := value.Raw() // which each execution has anew, and nothing changes
+	switch text := unsafe.String(unsafe.SliceData(raw), len(raw)); {
 	case value.IsNull():
 		return input.Null()
 	case value.IsIntegral(), value.Type() == sqltypes.Decimal:
