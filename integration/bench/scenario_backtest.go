@@ -45,10 +45,10 @@ func backtestQueries(t *trial) error {
 		return err
 	}
 	want := w.expected(standardWindow, 0)
-	if err := c.compare("Backtest of Q1", q1(standardWindow, ""), want.q1, target{least: 3}); err != nil {
+	if err := c.compare("Backtest of Q1", q1(standardWindow, ""), want.q1, target{least: 6}); err != nil {
 		return err
 	}
-	return c.compare("Backtest of Q2", q2(standardWindow), want.q2, target{least: 3})
+	return c.compare("Backtest of Q2", q2(standardWindow), want.q2, target{least: 6})
 }
 
 // timeQueries gives the cost of Q1 and of Q2 on a server that holds the workload.

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 )
 
 // These scenarios have no targets. They show whether the speed holds away from the standard workload.
@@ -72,8 +73,65 @@ var whenQuery = query{
 		WHERE two_back > ts - 10000 AND (three_back IS NULL OR three_back < ts - 10000)`},
 }
 
+var onceQuery = query{
+	sequent: "EVENT events PARTITION BY k WHEN v >= 900 AT LEAST ONCE DURING LAST 10 SECONDS",
+	duckDB: []string{`SELECT count(*) FROM (
+			SELECT ts, lag(ts) OVER (PARTITION BY k ORDER BY ts) AS one_back FROM events WHERE v >= 900)
+		WHERE one_back IS NULL OR one_back < ts - 10000`},
+}
+
 func whenCondition(t *trial) error {
-	return t.compareOn(t.workload(), standardColumns, "Backtest of a WHEN condition", whenQuery)
+	w := t.workload()
+	c, err := t.newContest(w, standardColumns)
+	if err != nil {
+		return err
+	}
+	if err := c.compare("Backtest of WHEN, AT LEAST ONCE", onceQuery, w.expectedTurns(1), target{least: 1}); err != nil {
+		return err
+	}
+	return c.compare("Backtest of WHEN, AT LEAST 3 TIMES", whenQuery, w.expectedTurns(3), target{least: 1})
+}
+
+// expectedTurns counts the matches of those two.
+func (w workload) expectedTurns(times int) (count int64) {
+	byKey := make([][]int, w.keys)
+	for e := range w.all() {
+		if e.v < 900 {
+			continue
+		}
+		all := append(byKey[e.k], e.ts)
+		last := len(all) - 1
+		if last >= times-1 && all[last-times+1] > e.ts-standardWindow && (last < times || all[last-times] < e.ts-standardWindow) {
+			count++
+		}
+		byKey[e.k] = all
+	}
+	return count
+}
+
+var tiedQuery = query{
+	sequent: "EVENT SEQ(events a, events b) WHERE a.kind = 'E0' AND b.kind = 'E1' AND a.k = b.v WITHIN 2 MINUTES",
+	duckDB: []string{`SELECT count(*) FROM events a JOIN events b ON a.k = b.v AND b.ts > a.ts AND b.ts <= a.ts + 120000
+		WHERE a.kind = 'E0' AND b.kind = 'E1'`},
+}
+
+func tiedSteps(t *trial) error {
+	w, want := t.workload(), int64(0)
+	starts := make([][]int, max(w.keys, values))
+	for e := range w.all() {
+		switch e.kind {
+		case 0:
+			starts[e.k] = append(starts[e.k], e.ts)
+		case 1:
+			first, _ := slices.BinarySearch(starts[e.v], e.ts-120_000)
+			want += int64(len(starts[e.v]) - first)
+		}
+	}
+	c, err := t.newContest(w, standardColumns)
+	if err != nil {
+		return err
+	}
+	return c.compare("Backtest of steps tied by a.k = b.v", tiedQuery, want, target{least: 3})
 }
 
 var perKindQuery = query{

@@ -59,12 +59,12 @@ func loadData(t *trial) error {
 }
 
 func textInserts(t *trial) (err error) {
-	t.insertRate, err = t.compareIngest("1000-row INSERTs, Q1 and Q2 live", target{least: 4}, byInserts(t.workload()))
+	t.insertRate, err = t.compareIngest("1000-row INSERTs, Q1 and Q2 live", target{least: 6}, byInserts(t.workload()))
 	return err
 }
 
 func preparedInserts(t *trial) error {
-	_, err := t.compareIngest("1000-row prepared INSERTs, Q1 and Q2 live", target{},
+	_, err := t.compareIngest("1000-row prepared INSERTs, Q1 and Q2 live", target{least: 6},
 		func(s *server) error { return s.insertPrepared(t.workload()) })
 	return err
 }

@@ -57,7 +57,7 @@ func manyRows(t *trial) error {
 	}
 	work := fmt.Sprintf("Returning %d rows of ", want)
 	t.add(result{work: work + "SELECT", ours: selected, against: "DuckDB, CSV to a pipe", theirs: duckDB})
-	t.add(result{work: work + "SELECT", ours: selected, against: "MariaDB", theirs: mariaDB})
+	t.add(result{work: work + "SELECT", ours: selected, against: "MariaDB", theirs: mariaDB, target: target{least: 2}})
 	t.add(result{work: work + "an EVENT query", ours: matched, against: "MariaDB's SELECT", theirs: mariaDB})
 	return nil
 }

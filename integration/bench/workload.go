@@ -96,17 +96,33 @@ func (t *trial) csvFile(w workload) (string, error) {
 	return path, w.writeCSV(path, func(event) bool { return true })
 }
 
-// writeCSV syncs the file, or the kernel would write it out during a measurement.
 func (w workload) writeCSV(path string, keep func(event) bool) error {
+	return writeFile(path, func(out *bufio.Writer) {
+		for e := range w.all() {
+			if keep(e) {
+				_, _ = out.Write(append(w.appendRow(out.AvailableBuffer(), e, ""), '\n')) // Flush reports errors.
+			}
+		}
+	})
+}
+
+// linesFile writes a file of the scenario's own.
+func (t *trial) linesFile(name string, lines int, appendLine func(out []byte, line int) []byte) (string, error) {
+	path := filepath.Join(t.scratch, name)
+	return path, writeFile(path, func(out *bufio.Writer) {
+		for line := range lines {
+			_, _ = out.Write(append(appendLine(out.AvailableBuffer(), line), '\n')) // Flush reports errors.
+		}
+	})
+}
+
+// writeFile syncs the file, or the kernel would write it out during a measurement.
+func writeFile(path string, fill func(*bufio.Writer)) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(file, 1<<20)
-	for e := range w.all() {
-		if keep(e) {
-			_, _ = out.Write(append(w.appendRow(out.AvailableBuffer(), e, ""), '\n')) // Flush reports errors.
-		}
-	}
+	fill(out)
 	return errors.Join(out.Flush(), file.Sync(), file.Close())
 }
