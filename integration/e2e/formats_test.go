@@ -61,6 +61,7 @@ func addCurrentFormat(t *testing.T) {
 	require.NoFileExists(t, name+".zip", "a released format's backup never changes")
 	server := servertest.Start(t, func(c *instance.Config) { c.Storage.BlockRows = 16 })
 	runAll(server.Connect(), scriptFor(t, "before", storage.FormatVersion))
+	awaitSealed(t, server.Instance, server.Connect())
 	server.Restart()
 	c := server.Connect()
 	c.Script("INSERT INTO shop.paid VALUES (63, 57, 'u0');\nSHOW PATTERNS FROM shop;")
