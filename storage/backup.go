@@ -21,6 +21,14 @@ const backupDraft = ".backup-"
 // Backup writes a consistent copy of everything committed so far, as a ZIP
 // archive of a data directory. Writes go on meanwhile.
 func (s *Store) Backup(w io.Writer) error {
+	if err := s.withCheckpoint(func(dir string) error { return pack(w, s.options.FS, dir) }); err != nil {
+		return fmt.Errorf("cannot back up: %w", err)
+	}
+	return nil
+}
+
+// withCheckpoint lends a data directory that has everything committed so far.
+func (s *Store) withCheckpoint(use func(dir string) error) error {
 	disk := s.options.FS
 	draft := disk.PathJoin(s.dir, backupDraft+rand.Text())
 	defer func() { _ = disk.RemoveAll(draft) }() // the next Open tries again
@@ -33,19 +41,16 @@ func (s *Store) Backup(w io.Writer) error {
 	if err == nil {
 		err = writeFormat(disk, draft)
 	}
-	if err == nil {
-		err = pack(w, disk, draft)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot back up: %w", err)
+		return err
 	}
-	return nil
+	return use(draft)
 }
 
-func (s *Store) removeBackupDrafts() {
+func (s *Store) removeDrafts() {
 	names, _ := s.options.FS.List(s.dir) // they only take space
 	for _, name := range names {
-		if strings.HasPrefix(name, backupDraft) {
+		if strings.HasPrefix(name, backupDraft) || name == arriving {
 			_ = s.options.FS.RemoveAll(s.options.FS.PathJoin(s.dir, name))
 		}
 	}
@@ -121,19 +126,23 @@ func unpack(files []*zip.File, disk vfs.FS, dir string) (err error) {
 		}
 	}()
 	for _, file := range files {
-		if strings.ContainsAny(file.Name, `/\:`) || strings.HasPrefix(file.Name, ".") {
+		if !isFileName(file.Name) {
 			return fmt.Errorf("the backup holds %q, which is no file of a data directory", file.Name)
 		}
 		written = append(written, disk.PathJoin(dir, file.Name))
-		if err := unpackFile(file, disk, written[len(written)-1]); err != nil {
+		if err := copyInto(disk, written[len(written)-1], file.Open); err != nil {
 			return fmt.Errorf("restoring %s: %w", file.Name, err)
 		}
 	}
 	return syncDirectory(disk, dir)
 }
 
-func unpackFile(file *zip.File, disk vfs.FS, path string) error {
-	content, err := file.Open()
+func isFileName(name string) bool {
+	return !strings.ContainsAny(name, `/\:`) && !strings.HasPrefix(name, ".")
+}
+
+func copyInto(disk vfs.FS, path string, open func() (io.ReadCloser, error)) error {
+	content, err := open()
 	if err != nil {
 		return err
 	}

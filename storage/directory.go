@@ -39,7 +39,8 @@ func claimDirectory(disk vfs.FS, dir string) (*pebble.Lock, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the data directory: %w", err)
 	}
-	isNew := !slices.Contains(names, formatFile)
+	hasArrived := slices.Contains(names, arrived)
+	isNew := !slices.Contains(names, formatFile) && !hasArrived
 	if foreign := slices.DeleteFunc(names, isHarmless); isNew && len(foreign) > 0 {
 		return nil, fmt.Errorf("%s %w: it holds %s and no %s file; choose an empty or new directory",
 			dir, ErrForeign, slices.Min(foreign), formatFile)
@@ -51,7 +52,10 @@ func claimDirectory(disk vfs.FS, dir string) (*pebble.Lock, error) {
 		return nil, fmt.Errorf("%s %w", dir, ErrInUse)
 	}
 	version := 0
-	if !isNew {
+	if hasArrived {
+		err = moveIn(disk, dir)
+	}
+	if !isNew && err == nil {
 		version, err = checkFormat(disk, dir)
 	}
 	// An older directory is marked before anything newer is written, so that its own version refuses it.

@@ -9,10 +9,12 @@
 // at a time. Commits are atomic, and a crash keeps a prefix of them that
 // includes the last one synced. A commit can be read before it is synced.
 //
+// With a [Journal], every batch is there before it is here, and a standby follows it as a [Replica].
+//
 // # Format 2
 //
 // A data directory holds Pebble's files and a file FORMAT, with the text
-// "sequent 2". Format 1 lacks the spaces Freed and Edits, and otherwise differs only in what
+// "sequent 2". Format 1 lacks the spaces Freed, Edits and 0xF3, and otherwise differs only in what
 // packages ingest and live store, which convert that themselves, so Open just rewrites the file.
 //
 // A key is a byte for its space, an owner, and a name. Numbers in
@@ -23,6 +25,7 @@
 //	0xF0     stream  entry         a log entry: one Append
 //	0xF1     stream  block         a block's description
 //	0xF2     stream  block, chunk  times (chunk 0), sequence numbers (1) or a column (2, ...)
+//	0xF3     0                     a member's position in its journal, as that gave it
 //
 // Package chunk describes chunks. The rest is written by a column.Encoder:
 //

@@ -34,6 +34,8 @@ const (
 	entrySpace Space = 0xF0
 	blockSpace Space = 0xF1
 	chunkSpace Space = 0xF2
+	// memberSpace has one key, in a member's directory.
+	memberSpace Space = 0xF3
 )
 
 // prefixSize is the length of a stored key's space and owner.

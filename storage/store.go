@@ -43,6 +43,8 @@ type Options struct {
 	// its blocks are tidied, and how long deleted data waits for more before its
 	// space is reclaimed. The default is 2 seconds.
 	IdleAfter time.Duration
+	// Journal, if set, gets every write first. The directory must be a member's.
+	Journal Journal
 }
 
 func (o Options) withDefaults() Options {
@@ -82,7 +84,7 @@ type Store struct {
 	garbage      garbage
 
 	background sync.WaitGroup
-	running    context.Context // ends at Close or when the disk fails
+	running    context.Context // ends at Close, or once Err is set
 	stop       context.CancelFunc
 	sealNow    chan struct{}
 	closed     atomic.Bool
@@ -90,6 +92,22 @@ type Store struct {
 
 // Open opens the store in a directory, or creates one in a new or empty directory.
 func Open(dir string, o Options) (*Store, error) {
+	s, err := open(dir, o, func(s *Store) error {
+		if err := s.checkMembership(); err != nil {
+			return err
+		}
+		return s.load()
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.background.Go(func() { s.repeat(s.sealNow, s.sealDue) })
+	s.background.Go(func() { s.repeat(nil, s.tidyDue) })
+	return s, nil
+}
+
+// open writes no key, unless load does.
+func open(dir string, o Options, load func(*Store) error) (*Store, error) {
 	o = o.withDefaults()
 	lock, err := claimDirectory(o.FS, dir)
 	if err != nil {
@@ -99,19 +117,20 @@ func Open(dir string, o Options) (*Store, error) {
 		dir: dir, options: o, disk: guardfs.New(walfs.New(o.FS), dir), lock: lock,
 		streams: map[uint64]*stream{}, sealNow: make(chan struct{}, 1),
 	}
-	s.removeBackupDrafts()
+	s.removeDrafts()
 	s.cache.limit = o.CacheBytes / 2
 	s.running, s.stop = context.WithCancel(s.disk.Failed())
+	if o.Journal != nil {
+		context.AfterFunc(o.Journal.Ended(), s.stop)
+	}
 	if s.db, err = pebble.Open(dir, s.pebbleOptions()); err == nil {
-		err = s.load()
+		err = load(s)
 	}
 	if err = cmp.Or(s.Err(), err); err != nil {
 		_ = s.closePebble() // The first fault is the one to tell.
 		return nil, fmt.Errorf("cannot open %s: %w", dir, err)
 	}
 	context.AfterFunc(s.disk.Failed(), func() { o.Logger.Error("storage accepts no more writes", "error", s.Err()) })
-	s.background.Go(func() { s.repeat(s.sealNow, s.sealDue) })
-	s.background.Go(func() { s.repeat(nil, s.tidyDue) })
 	return s, nil
 }
 
@@ -165,9 +184,20 @@ func (s *Store) closePebble() error {
 	return errors.Join(err, s.lock.Close())
 }
 
-// Err is non-nil once the disk has failed. Reads go on, but nothing more can
-// be committed until the store is opened again.
+// Err is non-nil once the disk has failed or the journal has ended. Reads go on,
+// but nothing more can be committed until the store is opened again.
 func (s *Store) Err() error {
+	err := s.diskErr()
+	if err == nil && s.IsReplicated() {
+		return context.Cause(s.options.Journal.Ended())
+	}
+	return err
+}
+
+// Stopped is closed once Err is set, or the store is closed.
+func (s *Store) Stopped() <-chan struct{} { return s.running.Done() }
+
+func (s *Store) diskErr() error {
 	if cause := s.disk.Err(); cause != nil {
 		return fmt.Errorf("%w (%w); writes are refused until the cause is removed and the server restarted",
 			ErrDiskFailed, cause)
@@ -198,8 +228,21 @@ func (s *Store) use(f func(*pebble.DB) error) error {
 
 // apply commits a batch.
 func (s *Store) apply(batch *pebble.Batch, sync bool) error {
+	return s.applyAfter(func() {}, batch, sync)
+}
+
+// applyAfter calls prepare once nothing but the disk can hold the batch up.
+func (s *Store) applyAfter(prepare func(), batch *pebble.Batch, sync bool) error {
+	if s.IsReplicated() {
+		return s.applyThroughJournal(prepare, batch, sync)
+	}
+	prepare()
+	return s.applyHere(batch, sync)
+}
+
+func (s *Store) applyHere(batch *pebble.Batch, sync bool) error {
 	return s.use(func(db *pebble.DB) error {
-		if err := s.Err(); err != nil {
+		if err := s.diskErr(); err != nil {
 			return err
 		}
 		options := pebble.NoSync
@@ -209,7 +252,7 @@ func (s *Store) apply(batch *pebble.Batch, sync bool) error {
 		if err := db.Apply(batch, options); err != nil {
 			return err
 		}
-		return s.Err()
+		return s.diskErr()
 	})
 }
 

@@ -189,20 +189,30 @@ func (w *Write) Close() {
 // Commit applies the write and closes it. With sync it returns once this commit
 // and all earlier ones are durable, even if the write is empty. The commit that
 // meets a disk failure may or may not be there after a restart, but never in part.
-func (w *Write) Commit(sync bool) error {
+func (w *Write) Commit(sync bool) error { return w.commit(func() {}, sync) }
+
+// CommitLocking is Commit, but takes a lock just before the write can be read, and returns with it even after an error.
+// So those who read under the lock never wait for the journal. They must not commit while they have it.
+func (w *Write) CommitLocking(lock sync.Locker, durably bool) error {
+	take := sync.OnceFunc(lock.Lock)
+	defer take()
+	return w.commit(take, durably)
+}
+
+func (w *Write) commit(prepare func(), sync bool) error {
 	defer w.Close()
 	switch {
 	case w.err != nil:
 		return w.err
 	case len(w.streams) > 0:
-		return w.commitWithEvents(sync)
+		return w.commitWithEvents(prepare, sync)
 	case sync && w.batch.Empty():
 		_ = w.batch.LogData(nil, nil) // Pebble would skip an empty batch.
 	}
-	return w.store.apply(w.batch, sync)
+	return w.store.applyAfter(prepare, w.batch, sync)
 }
 
-func (w *Write) commitWithEvents(sync bool) error {
+func (w *Write) commitWithEvents(prepare func(), sync bool) error {
 	s := w.store
 	s.appending.Lock()
 	defer s.appending.Unlock()
@@ -227,7 +237,7 @@ func (w *Write) commitWithEvents(sync bool) error {
 	}
 	if err == nil {
 		_ = w.batch.LogData(nil, nil) // Pebble would not sync an empty batch.
-		err = s.apply(w.batch, sync)
+		err = s.applyAfter(prepare, w.batch, sync)
 	}
 	for i := range changes {
 		if c := &changes[i]; err != nil {

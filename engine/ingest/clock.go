@@ -90,7 +90,7 @@ func (c *Clock) Tick() error {
 // Until returns how long it is until a Tick takes a clock that follows the wall clock to the given time.
 func (c *Clock) Until(reaches int64) time.Duration {
 	const longest = int64(time.Hour / time.Microsecond)
-	wall := max(reaches, c.log.started) + c.Head().wallDelay
+	wall := max(reaches, c.log.started.Load()) + c.Head().wallDelay
 	return time.Duration(min(wall-c.log.options.Now(), longest)) * time.Microsecond
 }
 
@@ -121,8 +121,8 @@ func (l *Log) unheld(streams []*stream, r rule, wall int64, state func(*stream) 
 		at := state(s)
 		value = max(value, at.Newest-r.lateness, at.Advanced)
 	}
-	// After a start, producers get that long to resend.
-	if wall-l.started >= r.wallDelay {
+	// After a start or an outage, producers get that long to resend.
+	if wall-l.started.Load() >= r.wallDelay {
 		value = max(value, wall-r.wallDelay)
 	}
 	return value
@@ -131,7 +131,7 @@ func (l *Log) unheld(streams []*stream, r rule, wall int64, state func(*stream) 
 // reading returns the time that a clock over the streams may show now. It needs the turn.
 func (l *Log) reading(streams []*stream, r rule) int64 {
 	now := l.unheld(streams, r, l.header.wall, func(s *stream) StreamState { return s.working })
-	return min(now, l.held(streams, r))
+	return min(now, l.held(streams, r, l.holds))
 }
 
 // next returns a clock's head, brought up to date with its streams and the wall clock.
@@ -166,9 +166,8 @@ func (c *commit) moveClocks(s *stream) {
 // View returns what a backtest over the streams sees: the greatest sequence
 // number, and its clock, which allows for no lateness.
 func (l *Log) View(definitions []*catalog.Stream) (seq uint64, clock int64, err error) {
-	// With the turn, no commit that was stamped earlier is still on its way.
-	l.turn <- struct{}{}
-	defer func() { <-l.turn }()
+	l.showing.Lock()
+	defer l.showing.Unlock()
 	streams := make([]*stream, len(definitions))
 	clock = column.Beginning
 	for i, definition := range definitions {
@@ -177,8 +176,10 @@ func (l *Log) View(definitions []*catalog.Stream) (seq uint64, clock int64, err 
 		}
 		clock = max(clock, streams[i].durable.Newest)
 	}
-	l.header.wall = max(l.header.wall, l.options.Now())
+	if !l.inFlight { // or the clock would pass the stamp of events that are still on their way
+		l.header.wall = max(l.header.wall, l.options.Now())
+	}
 	r := rule{wallDelay: ruleOf(streams).wallDelay}
 	now := l.unheld(streams, r, l.header.wall, func(s *stream) StreamState { return s.durable })
-	return l.Seq(), max(clock, min(now, l.held(streams, r))), nil
+	return l.Seq(), max(clock, min(now, l.held(streams, r, l.durableHolds))), nil
 }

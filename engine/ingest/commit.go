@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"sync"
+
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/storage"
 )
@@ -13,8 +15,11 @@ type commit struct {
 	streams   []*stream
 	clocks    []*Clock
 	edited    []*edition
+	reports   []*report
 	catalog   *catalog.Catalog
 	onDurable []func()
+	// showing is the log's, after any lock of a Change.
+	showing sync.Locker
 }
 
 func (c *commit) changedStream(s *stream) {
@@ -50,8 +55,25 @@ func (c *commit) encode() bool {
 	return true
 }
 
+// store needs Log.showing, and lets go of it until the write is about to be seen.
+func (c *commit) store() error {
+	l := c.log
+	l.inFlight = true
+	l.showing.Unlock()
+	err := c.write.CommitLocking(c.showing, true)
+	l.inFlight = false
+	return err
+}
+
+func (c *commit) publishHolds() {
+	for _, r := range c.reports {
+		c.log.durableHolds[r.source] = r.partitions
+	}
+}
+
 func (c *commit) publish() {
 	l := c.log
+	c.publishHolds()
 	l.mu.Lock()
 	l.durableSeq.Store(l.header.seq)
 	for _, s := range c.streams {

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -108,6 +109,7 @@ func (l *Log) adopt(next *catalog.Catalog, changed []catalog.ID) {
 		source := catalog.Get[*catalog.Source](next, id)
 		if source == nil {
 			delete(l.holds, id)
+			delete(l.durableHolds, id)
 		}
 		for _, s := range l.streams {
 			s.sources = slices.DeleteFunc(s.sources, func(other catalog.ID) bool { return other == id })
@@ -148,6 +150,20 @@ func (c *Change) Attach(definitions []*catalog.Stream, floor int64) (*Clock, Hea
 
 // OnDurable has f called once the change is synced, just before readers can see its catalog.
 func (c *Change) OnDurable(f func()) { c.commit.onDurable = append(c.commit.onDurable, f) }
+
+// OnVisible has f called just before the store shows the change, or once it has refused it. Like that of
+// [storage.Write.CommitLocking], it may take a lock whose holders neither commit nor open a view of the log.
+func (c *Change) OnVisible(f func()) { c.commit.showing = lockAfter{c.commit.showing, f} }
+
+type lockAfter struct {
+	sync.Locker
+	first func()
+}
+
+func (l lockAfter) Lock() {
+	l.first()
+	l.Locker.Lock()
+}
 
 // Detach gives up a clock that Attach or Resume returned.
 func (c *Change) Detach(clock *Clock) { c.detached = append(c.detached, clock) }

@@ -40,12 +40,12 @@ type Partition struct {
 	Confirmed *Mark
 }
 
-// held returns how far the sources of the streams let their clock go. It needs the turn.
-func (l *Log) held(streams []*stream, r rule) int64 {
+// held returns how far the sources of the streams let their clock go. The holds are the working ones or the durable.
+func (l *Log) held(streams []*stream, r rule, holds map[catalog.ID][]Partition) int64 {
 	limit := column.Never
 	for _, s := range streams {
 		for _, source := range s.sources {
-			partitions, reported := l.holds[source]
+			partitions, reported := holds[source]
 			if !reported {
 				return column.Beginning
 			}

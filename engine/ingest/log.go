@@ -19,13 +19,15 @@
 //
 //   - Log.turn is held for a whole write, the sync included. It guards the header, the
 //     working halves and the set of clocks. What Define is given runs under it, and so must not commit.
+//   - Log.showing is held within the turn, except while a write waits for a replicated store's journal. Under it, the
+//     store has just what the durable halves say. Readers take it and not the turn, so that they go on through an outage.
 //   - Log.queueMu guards the queue.
 //   - Log.mu guards the durable halves. They change only under both it and the turn,
 //     so either is enough to read them.
 //   - lockTable.mu guards the unique keys, rows and tables that open transactions have
 //     locked. Whoever waits for one of those holds none of these meanwhile.
 //
-// The turn comes first. The other three are held briefly, and no lock is taken under them.
+// The turn comes first, and then showing. The other three are held briefly, and no lock is taken under them.
 //
 // # Invariants
 //
@@ -74,7 +76,9 @@ type Options struct {
 type Log struct {
 	store   *storage.Store
 	options Options
-	started int64
+	// started is when producers could last begin to write: at the start, or at the end of an outage.
+	started atomic.Int64
+	outages uint64
 	locks   lockTable
 	// erasures maps the id of a stream to its Erasure, while it has one.
 	erasures   sync.Map
@@ -88,7 +92,12 @@ type Log struct {
 	crowded bool
 	header  header
 	clocks  map[uint64]*Clock
-	holds   map[catalog.ID][]Partition
+	// holds is working, and durableHolds follows it.
+	holds, durableHolds map[catalog.ID][]Partition
+
+	showing sync.Mutex
+	// inFlight tells that a write has let go of showing, and is not yet in the store.
+	inFlight bool
 
 	queueMu sync.Mutex
 	queue   []*request
@@ -122,14 +131,16 @@ type request struct {
 // Open loads the log from a store.
 func Open(store *storage.Store, options Options) (*Log, error) {
 	l := &Log{
-		store: store, options: options, started: options.Now(),
-		turn:    make(chan struct{}, 1),
-		clocks:  map[uint64]*Clock{},
-		holds:   map[catalog.ID][]Partition{},
-		streams: map[catalog.ID]*stream{},
+		store: store, options: options,
+		turn:         make(chan struct{}, 1),
+		clocks:       map[uint64]*Clock{},
+		holds:        map[catalog.ID][]Partition{},
+		durableHolds: map[catalog.ID][]Partition{},
+		streams:      map[catalog.ID]*stream{},
 
 		editions: map[catalog.ID]*edition{},
 	}
+	l.started.Store(options.Now())
 	if err := l.load(); err != nil {
 		return nil, fmt.Errorf("opening the commit log: %w", err)
 	}
@@ -207,16 +218,23 @@ func (l *Log) write(apply func(*commit) error) error {
 		return l.failed
 	}
 	began := time.Now()
+	l.showing.Lock()
+	defer l.showing.Unlock()
 	l.header.wall = max(l.header.wall, l.options.Now())
-	c := &commit{log: l, write: l.store.NewWrite()}
+	if past, cause := l.store.Outage(); past > l.outages || cause != nil {
+		l.outages = past
+		l.started.Store(l.header.wall)
+	}
+	c := &commit{log: l, write: l.store.NewWrite(), showing: &l.showing}
 	defer c.write.Close()
 	if err := apply(c); err != nil {
 		return err
 	}
 	if !c.encode() {
+		c.publishHolds()
 		return nil
 	}
-	if err := c.write.Commit(true); err != nil {
+	if err := c.store(); err != nil {
 		// The working state is now ahead of the disk, so nothing may build on it.
 		l.failed = err
 		return err

@@ -75,8 +75,8 @@ func (l *Log) Advance(definition *catalog.Stream, to int64) error {
 
 // WhileNoneIsErased has some quick work, such as opening scans, done between two commits.
 func (l *Log) WhileNoneIsErased(work func() error) error {
-	l.turn <- struct{}{}
-	defer func() { <-l.turn }()
+	l.showing.Lock()
+	defer l.showing.Unlock()
 	return work()
 }
 

@@ -67,10 +67,10 @@ type Tables struct {
 	Seq      uint64
 }
 
-// Tables waits for the write in progress.
+// Tables waits for a write that is being synced.
 func (l *Log) Tables() (tables Tables, err error) {
-	l.turn <- struct{}{}
-	defer func() { <-l.turn }()
+	l.showing.Lock()
+	defer l.showing.Unlock()
 	tables.Catalog = l.Catalog()
 	tables.Editions, tables.Seq = l.Editions()
 	tables.Snapshot, err = l.store.Snapshot()

@@ -103,6 +103,7 @@ func (c *commit) apply(t *Txn, keyOrder []uint64) ([]Lateness, error) {
 	c.recordEdits(t, firstSeq)
 	if t.report != nil {
 		l.holds[t.report.source] = t.report.partitions
+		c.reports = append(c.reports, t.report)
 	}
 	for _, s := range streams {
 		c.moveClocks(s)

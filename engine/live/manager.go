@@ -26,12 +26,13 @@
 //     waited for in order of id. CREATE takes a new pattern's out of turn, which cannot wait.
 //  2. Manager.history, while a run begins or an erasure commits, so that the two
 //     never overlap. It is held for a commit at most, and never while waiting for a pattern.
-//  3. pattern.tableMu, to remove or seal rows, or for reading, to open a consistent view of them.
-//  4. The log's turn, inside ingest.Log.Define.
+//  3. The log's turn, inside ingest.Log.Define.
+//  4. pattern.tableMu, to remove or seal rows, or for reading, to open a consistent view of them.
+//     A commit takes it at its last moment, so no holder waits for a replicated store's journal.
 //  5. Manager.mu, for the set of patterns and for what each shows. It is never held
 //     while waiting, for the disk or for anything but a clock's head.
 //
-// A cohort takes none of the first three, so their holders may wait for it.
+// A cohort takes neither of the first two, so their holders may wait for it.
 //
 // # Invariants
 //

@@ -187,6 +187,27 @@ func (m *Manager) tick(patterns []*pattern) {
 	}
 }
 
+// tickForRead leaves the clocks standing while a replicated store's writes have to wait.
+func (m *Manager) tickForRead(patterns []*pattern) {
+	const longest = time.Second
+	if !m.store.IsReplicated() {
+		m.tick(patterns)
+		return
+	}
+	if _, outage := m.store.Outage(); outage != nil {
+		return
+	}
+	ticked := make(chan struct{})
+	go func() {
+		defer close(ticked)
+		m.tick(patterns)
+	}()
+	select {
+	case <-ticked:
+	case <-time.After(longest):
+	}
+}
+
 // How long a read waits for a pattern that is behind. Recovery gets longer: it
 // is bounded by the checkpoint interval, and brings back rows that clients have seen.
 const (
@@ -197,7 +218,7 @@ const (
 // freshen gives the patterns a moment to catch up, and returns those that did not.
 func (m *Manager) freshen(ctx context.Context, patterns ...*pattern) (behind map[*pattern]bool, err error) {
 	began := time.Now()
-	m.tick(patterns)
+	m.tickForRead(patterns)
 	for _, p := range patterns {
 		m.mu.Lock()
 		wait := patience

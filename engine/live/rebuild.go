@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/sequentdb/sequent/catalog"
@@ -152,10 +153,10 @@ func (m *Manager) switchRows(ctx context.Context, p, next *pattern, horizon int6
 	if err != nil {
 		return err
 	}
-	p.tableMu.Lock()
-	defer p.tableMu.Unlock()
+	lock := sync.OnceFunc(p.tableMu.Lock)
 	rows := p.table
 	err = m.log.Define(func(c *ingest.Change) error {
+		c.OnVisible(lock)
 		for _, sink := range sinksOf(c.Catalog, p.id) {
 			entry.Sinks = append(entry.Sinks, sink.ID)
 		}
@@ -172,6 +173,8 @@ func (m *Manager) switchRows(ctx context.Context, p, next *pattern, horizon int6
 		m.checkpoint(c.Write, next)
 		return nil
 	})
+	lock()
+	defer p.tableMu.Unlock()
 	if err != nil {
 		return errors.Join(err, context.Cause(ctx))
 	}

@@ -101,9 +101,8 @@ func (m *Manager) seal(p *pattern, after, through uint64) error {
 // commitTable needs the pattern's control.
 func (m *Manager) commitTable(p *pattern, write *storage.Write, rows table) error {
 	setJSON(write, tableKey(p.id), &rows)
-	p.tableMu.Lock()
 	defer p.tableMu.Unlock()
-	if err := write.Commit(false); err != nil {
+	if err := write.CommitLocking(&p.tableMu, false); err != nil {
 		return err
 	}
 	p.table = rows

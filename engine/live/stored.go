@@ -164,15 +164,21 @@ func (m *Manager) checkpoint(write *storage.Write, p *pattern) {
 
 // save checkpoints patterns that the caller owns.
 func (m *Manager) save(patterns ...*pattern) error {
-	// Each has a write of its own, as together they could be more than one can take.
+	// Together they could be more than one write can take.
+	const bytesPerWrite = 1 << 20
+	write := m.store.NewWrite()
+	room := write.Room()
 	for _, p := range patterns {
-		write := m.store.NewWrite()
 		m.checkpoint(write, p)
+		if room-write.Room() < bytesPerWrite {
+			continue
+		}
 		if err := write.Commit(false); err != nil {
 			return err
 		}
+		write = m.store.NewWrite()
 	}
-	if err := m.store.NewWrite().Commit(true); err != nil {
+	if err := write.Commit(true); err != nil {
 		return err
 	}
 	m.show(patterns...)

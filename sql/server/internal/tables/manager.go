@@ -23,8 +23,8 @@ package tables
 
 import (
 	"maps"
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
@@ -37,13 +37,13 @@ type Manager struct {
 
 	mu       sync.Mutex
 	counters map[catalog.ID]*counters
-	// committing holds a channel for each commit under way, closed at its end.
-	committing map[chan struct{}]bool
+	// committing counts the commits under way.
+	committing atomic.Int64
 }
 
 // NewManager returns the manager of an engine's tables.
 func NewManager(e *engine.Engine) *Manager {
-	return &Manager{engine: e, counters: map[catalog.ID]*counters{}, committing: map[chan struct{}]bool{}}
+	return &Manager{engine: e, counters: map[catalog.ID]*counters{}}
 }
 
 // countersOf returns the counters of a stored table.
@@ -67,20 +67,6 @@ func (m *Manager) stored(id catalog.ID) *catalog.Table {
 	return catalog.Get[*catalog.Table](m.engine.Catalog(), id)
 }
 
-// beginCommit makes new views wait for a commit, until end is called.
-func (m *Manager) beginCommit() (end func()) {
-	done := make(chan struct{})
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.committing[done] = true
-	return func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.committing, done)
-		close(done)
-	}
-}
-
 // view is the stored rows and their definitions at one moment.
 type view struct {
 	*storage.Snapshot
@@ -88,22 +74,19 @@ type view struct {
 }
 
 func (m *Manager) newView() (*view, error) {
-	for {
-		definitions := m.engine.Catalog()
-		snapshot, err := m.engine.Store.Snapshot()
-		if err != nil {
-			return nil, err
-		}
-		// The store shows a commit before it is synced, and its definitions come after.
-		m.mu.Lock()
-		commits := slices.Collect(maps.Keys(m.committing))
-		m.mu.Unlock()
-		for _, done := range commits {
-			<-done
-		}
-		if definitions == m.engine.Catalog() {
-			return &view{Snapshot: snapshot, catalog: definitions}, nil
-		}
-		snapshot.Close()
+	definitions := m.engine.Catalog()
+	snapshot, err := m.engine.Store.Snapshot()
+	if err != nil {
+		return nil, err
 	}
+	if m.committing.Load() == 0 && definitions == m.engine.Catalog() {
+		return &view{Snapshot: snapshot, catalog: definitions}, nil
+	}
+	// The store shows a commit before it is synced, and its definitions come after.
+	snapshot.Close()
+	between, err := m.engine.Log.Tables()
+	if err != nil {
+		return nil, err
+	}
+	return &view{Snapshot: between.Snapshot, catalog: between.Catalog}, nil
 }

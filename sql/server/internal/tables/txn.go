@@ -241,7 +241,8 @@ func (t *Txn) Commit(events *ingest.Txn) ([]ingest.Lateness, error) {
 	if t.Empty() {
 		return events.Commit()
 	}
-	defer t.manager.beginCommit()()
+	t.manager.committing.Add(1)
+	defer t.manager.committing.Add(-1)
 	if t.Defines() {
 		return nil, t.commitDefinitions()
 	}
