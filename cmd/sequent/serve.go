@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"time"
 
@@ -34,6 +35,8 @@ type serveCommand struct {
 	BacktestMemory     byteSize      `placeholder:"SIZE" help:"Most state that one backtest may hold (default: 1GiB)."`
 	CheckpointInterval time.Duration `default:"10s" placeholder:"DURATION" help:"How often a busy pattern saves its state (default: ${default})."`
 
+	Member memberFlags `embed:"" group:"Replication"`
+
 	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default: ${default})."`
 	LogFormat string     `default:"text" enum:"text,json" help:"text or json."`
 }
@@ -57,11 +60,15 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer tuneRuntime(config.Engine.Memory.Limit())()
+	ready := func(sql net.Addr, url string) { log.Info("ready", "mysql", sql.String(), "http", url, "data", c.Data) }
+	if c.Member != (memberFlags{}) {
+		return c.Member.serve(ctx, config, ready)
+	}
 	running, err := instance.Start(config)
 	if err != nil {
 		return err
 	}
-	log.Info("ready", "mysql", running.SQL.Addr().String(), "http", running.URL(), "data", c.Data)
+	ready(running.SQL.Addr(), running.URL())
 	<-ctx.Done()
 	log.Info("shutting down")
 	return running.Close()

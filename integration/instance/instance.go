@@ -1,23 +1,21 @@
 // Package instance puts a whole Sequent server together: the engine on its data
-// directory, the MySQL listener and the HTTP listener.
+// directory, the MySQL listener and the HTTP listener. A Member starts one each time that it becomes its group's primary.
 package instance
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/integration/console"
 	"github.com/sequentdb/sequent/integration/internal/httpingest"
+	"github.com/sequentdb/sequent/integration/internal/replication"
 	"github.com/sequentdb/sequent/integration/internal/site"
 	"github.com/sequentdb/sequent/integration/kafka"
 	"github.com/sequentdb/sequent/sql/plan"
@@ -60,6 +58,9 @@ type Instance struct {
 	config  Config
 	commits commitMetrics
 	ingest  *httpingest.Handler
+	listen  func() (net.Listener, error)
+	// group is nil on a single server.
+	group *replication.Member
 	// closers undo the steps of Start, last first.
 	closers   []func() error
 	closeOnce sync.Once
@@ -70,24 +71,21 @@ func Start(config Config) (*Instance, error) {
 	if config.Logger == nil {
 		config.Logger = slog.Default()
 	}
-	in := &Instance{Mux: http.NewServeMux(), config: config, commits: newCommitMetrics()}
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	in := newInstance(config)
 	if err := in.start(); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
 	return in, nil
 }
 
+func newInstance(config Config) *Instance {
+	return &Instance{Mux: http.NewServeMux(), config: config, commits: newCommitMetrics(), listen: config.listenSQL}
+}
+
 func (in *Instance) start() error {
-	if err := errors.Join(in.checkExposure(in.config.Listen), in.checkExposure(in.config.HTTP)); err != nil {
-		return err
-	}
-	// A proxy makes every browser look local.
-	if len(in.config.HTTPHosts) > 0 && in.config.RootPassword == "" {
-		return errors.New("--http-host needs a root password; give --root-password-file or set SEQUENT_ROOT_PASSWORD")
-	}
-	if in.config.RequireTLS && in.config.TLS == nil {
-		return errors.New("TLS is required, but there is no certificate; give --tls-cert and --tls-key")
-	}
 	for _, step := range []func() error{in.openEngine, in.startKafka, in.serveSQL, in.serveIngest, in.serveMetrics, in.serveHTTP} {
 		if err := step(); err != nil {
 			return err
@@ -96,8 +94,22 @@ func (in *Instance) start() error {
 	return nil
 }
 
-func (in *Instance) checkExposure(address string) error {
-	if address == "" || in.config.RootPassword != "" {
+func (c Config) check() error {
+	if err := errors.Join(c.checkExposure(c.Listen), c.checkExposure(c.HTTP)); err != nil {
+		return err
+	}
+	// A proxy makes every browser look local.
+	if len(c.HTTPHosts) > 0 && c.RootPassword == "" {
+		return errors.New("--http-host needs a root password; give --root-password-file or set SEQUENT_ROOT_PASSWORD")
+	}
+	if c.RequireTLS && c.TLS == nil {
+		return errors.New("TLS is required, but there is no certificate; give --tls-cert and --tls-key")
+	}
+	return nil
+}
+
+func (c Config) checkExposure(address string) error {
+	if address == "" || c.RootPassword != "" {
 		return nil
 	}
 	resolved, err := net.ResolveTCPAddr("tcp", address)
@@ -132,20 +144,31 @@ func (in *Instance) startKafka() error {
 	return nil
 }
 
-func (in *Instance) serveSQL() error {
-	listener, err := net.Listen("tcp", in.config.Listen)
+func (c Config) listenSQL() (net.Listener, error) {
+	listener, err := net.Listen("tcp", c.Listen)
 	if err != nil {
-		return fmt.Errorf("the MySQL address: %w", err)
+		return nil, fmt.Errorf("the MySQL address: %w", err)
 	}
-	in.SQL, err = server.Start(listener, server.Config{
+	return listener, nil
+}
+
+func (in *Instance) serveSQL() error {
+	listener, err := in.listen()
+	if err != nil {
+		return err
+	}
+	config := server.Config{
 		Engine:       in.Engine,
 		Kafka:        in.Kafka,
 		RootPassword: in.config.RootPassword,
 		TLS:          in.config.TLS,
 		RequireTLS:   in.config.RequireTLS,
 		Logger:       in.config.Logger,
-	})
-	if err != nil {
+	}
+	if in.group != nil {
+		config.Replication = in.group
+	}
+	if in.SQL, err = server.Start(listener, config); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	in.closers = append(in.closers, in.SQL.Close)
@@ -160,61 +183,28 @@ func (in *Instance) serveIngest() error {
 
 func (in *Instance) serveHTTP() error {
 	in.Mux.HandleFunc("GET /healthz", in.health)
+	in.Mux.HandleFunc("GET /readyz", in.health)
 	in.Mux.Handle("/", console.New(console.Config{Dial: in.SQL.Dial, Hosts: in.config.HTTPHosts, TLS: in.config.TLS}))
-	if in.config.HTTP == "" {
-		return nil
-	}
-	listener, err := net.Listen("tcp", in.config.HTTP)
+	bound, shut, err := in.config.serveHTTP(in.Mux)
 	if err != nil {
-		return fmt.Errorf("the HTTP address: %w", err)
+		return err
 	}
-	in.HTTPAddr = listener.Addr()
-	if in.config.TLS != nil {
-		listener = tls.NewListener(listener, in.config.TLS)
-	}
-	running, stop := context.WithCancel(context.Background())
-	web := &http.Server{
-		Handler:           in.Mux,
-		ReadHeaderTimeout: 30 * time.Second,
-		IdleTimeout:       5 * time.Minute,
-		BaseContext:       func(net.Listener) context.Context { return running },
-		ErrorLog:          slog.NewLogLogger(in.config.Logger.Handler(), slog.LevelDebug),
-	}
-	go func() {
-		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			in.config.Logger.Error("HTTP stopped", "error", err)
-		}
-	}()
-	in.closers = append(in.closers, func() error {
-		stop()
-		patience, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if web.Shutdown(patience) != nil {
-			return web.Close()
-		}
-		return nil
-	})
+	in.HTTPAddr, in.closers = bound, append(in.closers, shut)
 	return nil
 }
 
 func (in *Instance) health(w http.ResponseWriter, _ *http.Request) {
-	if in.Engine.Store.Err() != nil {
-		http.Error(w, "the data directory cannot be written; see the log", http.StatusServiceUnavailable)
-		return
+	var trouble error
+	if errors.Is(in.Engine.Store.Err(), storage.ErrDiskFailed) {
+		trouble = errors.New("the data directory cannot be written; see the log")
+	} else if in.group != nil {
+		trouble = in.group.Trouble()
 	}
-	_, _ = io.WriteString(w, "ok\n")
+	answer(w, trouble)
 }
 
 // URL returns where HTTP is served, or "".
-func (in *Instance) URL() string {
-	switch {
-	case in.HTTPAddr == nil:
-		return ""
-	case in.config.TLS != nil:
-		return "https://" + in.HTTPAddr.String()
-	}
-	return "http://" + in.HTTPAddr.String()
-}
+func (in *Instance) URL() string { return in.config.url(in.HTTPAddr) }
 
 // Close ends all connections, and closes the data directory.
 func (in *Instance) Close() (err error) {

@@ -1,6 +1,8 @@
 package instance
 
 import (
+	"errors"
+	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -10,18 +12,26 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/live"
+	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/memory"
 )
 
+const metricsRoute = "GET /metrics"
+
 func (in *Instance) serveMetrics() error {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		in.commits.events, in.commits.seconds, engineMetrics{in.Engine}, in.Kafka, in.ingest.Records,
-	)
-	in.Mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	own := []prometheus.Collector{in.commits.events, in.commits.seconds, engineMetrics{in.Engine}, in.Kafka, in.ingest.Records}
+	if in.group != nil {
+		own = append(own, in.group)
+	}
+	in.Mux.Handle(metricsRoute, metricsHandler(own))
 	return nil
+}
+
+func metricsHandler(own []prometheus.Collector) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(append(own, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))...)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 type commitMetrics struct {
@@ -78,7 +88,7 @@ func (m engineMetrics) Collect(metrics chan<- prometheus.Metric) {
 			metrics <- metric
 		}
 	}
-	send(diskFailed, prometheus.GaugeValue, oneIf(m.engine.Store.Err() != nil))
+	send(diskFailed, prometheus.GaugeValue, oneIf(errors.Is(m.engine.Store.Err(), storage.ErrDiskFailed)))
 	if account := m.engine.Memory; account != nil {
 		send(memoryLimit, prometheus.GaugeValue, float64(account.Limit()))
 		send(memoryRoom, prometheus.GaugeValue, float64(account.Room()))

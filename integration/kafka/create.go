@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/decode"
 	"github.com/sequentdb/sequent/integration/internal/option"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -46,7 +47,7 @@ func (s *settings) firstState(ctx context.Context, kept map[int32]position) (*so
 	if err != nil {
 		return nil, err
 	}
-	state := &sourceState{TopicID: t.id, Partitions: map[int32]position{}}
+	state := &sourceState{TopicID: t.ID, Partitions: map[int32]position{}}
 	for partition, offset := range offsets {
 		state.Partitions[partition] = startAt(offset)
 	}
@@ -59,7 +60,7 @@ func (state *sourceState) carryOn(old sourceState, sameTopic bool) error {
 	if !sameTopic {
 		return nil
 	}
-	if differ(state.TopicID, old.TopicID) {
+	if brokers.Differ(state.TopicID, old.TopicID) {
 		return option.Errorf("topic", "this is not the topic that the source has read, though it has its name, so the stored offsets mean nothing in it; "+
 			"create a new source, then drop this one")
 	}
@@ -126,17 +127,17 @@ func findColumn(optionName, name string, owner catalog.Definition, columns []cat
 }
 
 // reach connects and finds the topic.
-func (s *settings) reach(ctx context.Context) (*cluster, *topic, error) {
+func (s *settings) reach(ctx context.Context) (*brokers.Cluster, *brokers.Topic, error) {
 	if err := s.registry.reach(ctx); err != nil {
 		return nil, nil, err
 	}
-	c, err := s.connect(ctx)
+	c, err := s.Connect(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := c.describe(ctx, s.topic)
-	if errors.Is(err, errNoTopic) {
-		err = option.Errorf("topic", "%w; %s", err, c.topicHint(ctx, s.topic))
+	t, err := c.Describe(ctx, s.Topic)
+	if errors.Is(err, brokers.ErrNoTopic) {
+		err = option.Errorf("topic", "%w; %s", err, topicHint(ctx, c, s.Topic))
 	}
 	if err != nil {
 		c.Close()
@@ -145,8 +146,8 @@ func (s *settings) reach(ctx context.Context) (*cluster, *topic, error) {
 	return c, t, nil
 }
 
-func (c *cluster) topicHint(ctx context.Context, missing string) string {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+func topicHint(ctx context.Context, c *brokers.Cluster, missing string) string {
+	ctx, cancel := context.WithTimeout(ctx, brokers.RequestTimeout)
 	defer cancel()
 	if topics, err := kadm.NewClient(c.Client).ListTopics(ctx); err == nil {
 		if nearest := syntax.Nearest(missing, topics.Names()); nearest != "" {
@@ -156,20 +157,20 @@ func (c *cluster) topicHint(ctx context.Context, missing string) string {
 	return "create it in Kafka first"
 }
 
-func (s *settings) firstOffsets(ctx context.Context, c *cluster, t *topic) (map[int32]int64, error) {
-	partitions := t.partitions(s.shard)
-	ends, err := c.offsets(ctx, t.name, partitions, stableEnd)
+func (s *settings) firstOffsets(ctx context.Context, c *brokers.Cluster, t *brokers.Topic) (map[int32]int64, error) {
+	partitions := s.shard.partitionsOf(t)
+	ends, err := c.Offsets(ctx, t.Name, partitions, brokers.StableEnd)
 	if err != nil || s.start == latest {
 		return ends, err
 	}
-	starts, err := c.offsets(ctx, t.name, partitions, logStart)
+	starts, err := c.Offsets(ctx, t.Name, partitions, brokers.LogStart)
 	if err != nil {
 		return nil, err
 	}
 	for _, partition := range slices.Sorted(maps.Keys(s.startOffsets)) {
 		switch offset := s.startOffsets[partition]; {
 		case !slices.Contains(partitions, partition):
-			return nil, option.Errorf("start", "the source reads no partition %d of the topic %s", partition, t.name)
+			return nil, option.Errorf("start", "the source reads no partition %d of the topic %s", partition, t.Name)
 		case offset < starts[partition] || offset > ends[partition]:
 			return nil, option.Errorf("start", "partition %d can start at the offsets from %d to %d, not at %d",
 				partition, starts[partition], ends[partition], offset)
@@ -186,11 +187,11 @@ func prepareSink(ctx context.Context, sink *catalog.Sink, s *settings) error {
 		return err
 	}
 	defer c.Close()
-	progress, err := c.ensureProgressTopic(ctx, s.progressTopic, output.replicas)
+	progress, err := ensureProgressTopic(ctx, c, s.progressTopic, output.Replicas)
 	if err != nil {
 		return err
 	}
-	ends, err := c.offsets(ctx, progress.name, []int32{progressPartition}, stableEnd)
-	sink.Bookmark = encode(sinkState{TopicID: progress.id, Offset: ends[progressPartition]})
+	ends, err := c.Offsets(ctx, progress.Name, []int32{progressPartition}, brokers.StableEnd)
+	sink.Bookmark = encode(sinkState{TopicID: progress.ID, Offset: ends[progressPartition]})
 	return err
 }

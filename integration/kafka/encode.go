@@ -63,7 +63,7 @@ func (e *matchEncoder) record(table *outbox.Table, message *connector.Message) (
 	if table != e.table {
 		e.follow(table)
 	}
-	record = &kgo.Record{Topic: e.settings.topic, Key: e.keyOf(&message.Row), Value: message.Body, Headers: e.headers}
+	record = &kgo.Record{Topic: e.settings.Topic, Key: e.keyOf(&message.Row), Value: message.Body, Headers: e.headers}
 	for _, header := range e.headers {
 		size += len(header.Key) + len(header.Value)
 	}

@@ -45,7 +45,7 @@ func (j *sinkJob) reconcile(ctx context.Context, committed *cursor) error {
 	ours, theirs := j.state.history(), committed.history()
 	if theirs.Since > ours.MatchID {
 		j.Warn(fmt.Errorf("an earlier version sent the match_ids from %d to %d, and kept nothing to compare them by; "+
-			"if this server was restored from a backup, check that the topic %s has the pattern's rows", ours.MatchID+1, theirs.Since, j.settings.topic))
+			"if this server was restored from a backup, check that the topic %s has the pattern's rows", ours.MatchID+1, theirs.Since, j.settings.Topic))
 		ours = historyOf(theirs.Since, nil)
 	}
 	if err := j.awaitMatches(ctx, committed); err != nil {
@@ -82,7 +82,7 @@ func (j *sinkJob) awaitMatches(ctx context.Context, committed *cursor) error {
 			return j.errForeign(committed, shortfall)
 		}
 		j.Troubled(fmt.Errorf("the topic %s has this sink's matches up to match_id %d, and %s; waiting for it to find the rest again",
-			j.settings.topic, committed.MatchID, shortfall))
+			j.settings.Topic, committed.MatchID, shortfall))
 		if !runner.Sleep(ctx, idleProbe) {
 			return ctx.Err()
 		}
@@ -127,5 +127,5 @@ func (j *sinkJob) retrace(ctx context.Context, h *history, through uint64) error
 func (j *sinkJob) errForeign(committed *cursor, why string) error {
 	return runner.Fatalf("Kafka's history of this sink is not this server's, as after restoring a backup: the topic %s has matches after match_id %d, up to %d, but %s. "+
 		"To go on, create a new sink, then drop this one: start = '%[2]d' loses no match and may send some again, and start = 'latest' sends only those to come",
-		j.settings.topic, j.state.Sent, committed.MatchID, why)
+		j.settings.Topic, j.state.Sent, committed.MatchID, why)
 }

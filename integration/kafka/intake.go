@@ -6,13 +6,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/storage/memory"
 )
 
 const (
 	// firstFetchBytes gets one batch, which a broker always sends. So a source moves on whenever one fits.
 	firstFetchBytes = 1
-	mostFetchBytes  = 4 << 20
 	// mostPartitionBytes is Kafka's default for max.partition.fetch.bytes.
 	mostPartitionBytes = 1 << 20
 	// mostPollBytes is what a poll should take in memory, if the account has room for pollsPerAccount of them.
@@ -54,12 +54,12 @@ func (in *intake) polled() (unpacked int64) {
 	if fetched > 0 && unpacked > 0 {
 		fitting := in.pollBytes * fetched / unpacked
 		grown := max(in.fetchBytes, growth*fetched)
-		in.fetchBytes = max(firstFetchBytes, min(fitting, grown, mostFetchBytes))
+		in.fetchBytes = max(firstFetchBytes, min(fitting, grown, brokers.MostFetchBytes))
 	}
 	return unpacked
 }
 
 // limit tells the client the size of its next fetches.
-func (in *intake) limit(c *cluster) {
+func (in *intake) limit(c *brokers.Cluster) {
 	c.UpdateFetchMaxBytes(int32(in.fetchBytes), int32(min(in.fetchBytes, mostPartitionBytes)))
 }

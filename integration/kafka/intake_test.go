@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 )
 
 func TestFetchesFollowTheTopicsCompression(t *testing.T) {
@@ -19,6 +21,6 @@ func TestFetchesFollowTheTopicsCompression(t *testing.T) {
 			in.OnFetchBatchRead(kgo.BrokerMetadata{}, "", 0, kgo.FetchBatchMetrics{CompressedBytes: fetched - batchHeaderBytes, UncompressedBytes: fetched * ratio})
 			require.LessOrEqual(t, in.polled(), int64(mostPollBytes), "ratio %d", ratio)
 		}
-		require.EqualValues(t, min(mostFetchBytes, mostPollBytes/ratio), in.fetchBytes, "ratio %d", ratio)
+		require.EqualValues(t, min(brokers.MostFetchBytes, mostPollBytes/ratio), in.fetchBytes, "ratio %d", ratio)
 	}
 }

@@ -148,7 +148,7 @@ func (m *Manager) Reach(ctx context.Context, old, definition catalog.Definition)
 		return "", option.Scrubbed(err, optionsOf(definition))
 	}
 	c.Close()
-	return "the brokers have the topic " + t.name, nil
+	return "the brokers have the topic " + t.Name, nil
 }
 
 func (m *Manager) putSource(ctx context.Context, old, source *catalog.Source) error {
@@ -157,7 +157,7 @@ func (m *Manager) putSource(ctx context.Context, old, source *catalog.Source) er
 		return err
 	}
 	var kept sourceState
-	if old != nil && old.Options["topic"] == s.topic {
+	if old != nil && old.Options["topic"] == s.Topic {
 		if kept, err = loadState[sourceState](m.engine.Store, old, nil); err != nil {
 			return err
 		}
@@ -183,7 +183,7 @@ func (m *Manager) putSource(ctx context.Context, old, source *catalog.Source) er
 		if err != nil {
 			return err
 		}
-		if err := state.carryOn(final, now.Options["topic"] == s.topic); err != nil {
+		if err := state.carryOn(final, now.Options["topic"] == s.Topic); err != nil {
 			return err
 		}
 		source.Object, source.Paused = now.Object, now.Paused

@@ -4,13 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/decode"
 	"github.com/sequentdb/sequent/integration/internal/option"
 	"github.com/sequentdb/sequent/integration/internal/outbox"
@@ -24,9 +23,7 @@ const (
 
 // settings are the options of a source or sink, parsed.
 type settings struct {
-	security
-	brokers []string
-	topic   string
+	brokers.Settings
 
 	// start is earliest, latest, or the position that startOffsets holds.
 	start        string
@@ -45,18 +42,14 @@ type shard struct{ index, count int32 }
 
 func (s shard) owns(partition int32) bool { return partition%s.count == s.index }
 
-func (s *settings) commonParsers() option.Parsers {
-	return option.Parsers{
-		"brokers":        s.parseBrokers,
-		"topic":          topicName(&s.topic),
-		"tls":            option.OneOf(&s.tls, map[string]bool{"true": true, "false": false}),
-		"tls_ca":         option.Text(&s.caFile),
-		"tls_cert":       option.Text(&s.certFile),
-		"tls_key":        option.Text(&s.keyFile),
-		"sasl_mechanism": option.OneOf(&s.mechanism, mechanisms),
-		"sasl_username":  option.Text(&s.username),
-		"sasl_password":  option.Text(&s.password),
+// partitionsOf lists the shard's partitions of a topic.
+func (s shard) partitionsOf(t *brokers.Topic) (owned []int32) {
+	for partition := range t.Leaders {
+		if s.owns(partition) {
+			owned = append(owned, partition)
+		}
 	}
+	return owned
 }
 
 func sourceSettings(source *catalog.Source) (*settings, error) {
@@ -80,63 +73,30 @@ func sinkSettings(sink *catalog.Sink) (*settings, error) {
 	s := &settings{progressTopic: defaultProgressTopic}
 	err := s.parse("sink", sink.Options, option.Parsers{
 		"start":          s.sinkStart.Parse,
-		"progress_topic": topicName(&s.progressTopic),
+		"progress_topic": brokers.TopicName(&s.progressTopic),
 		"key": func(value string) error {
-			s.keyColumns = splitList(value)
+			s.keyColumns = option.List(value)
 			return nil
 		},
 	})
-	if err == nil && s.topic == s.progressTopic {
-		err = option.Errorf("topic", "the topic %s holds the progress of sinks; choose another one for the matches", s.topic)
+	if err == nil && s.Topic == s.progressTopic {
+		err = option.Errorf("topic", "the topic %s holds the progress of sinks; choose another one for the matches", s.Topic)
 	}
 	return s, err
 }
 
 func (s *settings) parse(kind string, options map[string]string, known option.Parsers) error {
-	maps.Copy(known, s.commonParsers())
+	maps.Copy(known, s.Parsers())
 	if err := known.Parse(kind, options); err != nil {
 		return err
 	}
 	switch {
-	case s.brokers == nil:
+	case s.Addresses == nil:
 		return option.Errorf("brokers", "a %s needs the option brokers, such as brokers = 'host:9092'", kind)
-	case s.topic == "":
+	case s.Topic == "":
 		return option.Errorf("topic", "a %s needs the option topic", kind)
 	}
-	return s.check(options)
-}
-
-var (
-	legalTopic = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
-	legalHost  = regexp.MustCompile(`^[a-zA-Z0-9._:%-]+$`)
-)
-
-func topicName(target *string) func(string) error {
-	return func(value string) error {
-		if *target = value; !legalTopic.MatchString(value) {
-			return errors.New("the name of one topic: up to 249 letters, digits, dots, dashes and underscores")
-		}
-		return nil
-	}
-}
-
-func splitList(value string) []string {
-	items := strings.Split(value, ",")
-	for i := range items {
-		items[i] = strings.TrimSpace(items[i])
-	}
-	return items
-}
-
-func (s *settings) parseBrokers(value string) error {
-	s.brokers = splitList(value)
-	for _, broker := range s.brokers {
-		host, port, _ := net.SplitHostPort(broker) // both are empty after an error
-		if _, err := strconv.ParseUint(port, 10, 16); err != nil || !legalHost.MatchString(host) {
-			return errors.New("host:port, or several with commas between them, such as 'one:9092,two:9092'")
-		}
-	}
-	return nil
+	return s.Check(options)
 }
 
 // parsePair reads two numbers that are not negative.
@@ -162,7 +122,7 @@ func (s *settings) parseStart(value string) error {
 		return nil
 	}
 	s.startOffsets = map[int32]int64{}
-	for _, item := range splitList(value) {
+	for _, item := range option.List(value) {
 		partition, offset, ok := parsePair(item, ":")
 		if !ok {
 			return errors.New("'earliest', 'latest', or partitions with their offsets, such as '0:120,1:75'")

@@ -12,6 +12,7 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -44,7 +45,7 @@ type prober struct {
 	source   *catalog.Source
 	settings *settings
 	durable  *atomic.Pointer[map[int32]int64]
-	cluster  *cluster
+	cluster  *brokers.Cluster
 	topicID  uuid.UUID
 	probes   chan *probe
 	wake     chan struct{}
@@ -59,7 +60,7 @@ type gap struct {
 	trouble error
 }
 
-func newProber(j *sourceJob, c *cluster) *prober {
+func newProber(j *sourceJob, c *brokers.Cluster) *prober {
 	return &prober{
 		engine: j.Engine, source: j.source, settings: j.settings, durable: &j.durable, cluster: c, topicID: j.state.TopicID,
 		probes: make(chan *probe), wake: make(chan struct{}, 1), gaps: map[int32]gap{},
@@ -120,16 +121,16 @@ func (p *prober) wait(ctx context.Context, seq uint64) {
 // ask takes the mark first: only an end offset that was fetched afterwards proves anything about it.
 func (p *prober) ask(ctx context.Context) (*probe, error) {
 	learnt := &probe{mark: p.engine.Log.Mark()}
-	t, err := p.cluster.describe(ctx, p.settings.topic)
+	t, err := p.cluster.Describe(ctx, p.settings.Topic)
 	if err != nil {
 		return nil, err
 	}
-	if t.replaces(p.topicID) {
-		return nil, errRecreated(t.name)
+	if t.Replaces(p.topicID) {
+		return nil, errRecreated(t.Name)
 	}
-	learnt.partitions = t.partitions(p.settings.shard)
+	learnt.partitions = p.settings.shard.partitionsOf(t)
 	// Not the stable end: an open transaction also hides the ordinary records behind it.
-	learnt.ends, learnt.trouble = p.cluster.offsets(ctx, t.name, learnt.partitions, logEnd)
+	learnt.ends, learnt.trouble = p.cluster.Offsets(ctx, t.Name, learnt.partitions, brokers.LogEnd)
 	if !p.source.Paused {
 		learnt.trouble = cmp.Or(learnt.trouble, p.closeGaps(ctx, t, learnt.ends))
 	}
@@ -138,7 +139,7 @@ func (p *prober) ask(ctx context.Context) (*probe, error) {
 
 // closeGaps lowers each end offset that follows a gap, which no record would ever take the position past.
 // Its error tells why a partition stands still: the consumer itself retries in silence.
-func (p *prober) closeGaps(ctx context.Context, t *topic, ends map[int32]int64) (trouble error) {
+func (p *prober) closeGaps(ctx context.Context, t *brokers.Topic, ends map[int32]int64) (trouble error) {
 	next, now := *p.durable.Load(), time.Now()
 	for partition, end := range ends {
 		g, known := p.gaps[partition]
@@ -146,14 +147,14 @@ func (p *prober) closeGaps(ctx context.Context, t *topic, ends map[int32]int64) 
 		case !known || g.from != at || end <= at:
 			g = gap{from: at, to: at, checked: now}
 		case end > g.to && now.Sub(g.checked) > gapProbe:
-			g.to, g.trouble = p.cluster.firstRecord(ctx, t, partition, g.to)
+			g.to, g.trouble = firstRecord(ctx, p.cluster, t, partition, g.to)
 			g.checked = now
 		}
 		if p.gaps[partition] = g; end <= g.to {
 			ends[partition] = min(end, g.from)
 		}
 		if g.trouble != nil {
-			trouble = &fetchError{topic: t.name, partition: partition, cause: g.trouble}
+			trouble = &fetchError{topic: t.Name, partition: partition, cause: g.trouble}
 		}
 	}
 	return trouble
@@ -208,4 +209,13 @@ func (p *proofs) report(positions map[int32]position) []ingest.Partition {
 		report = append(report, ingest.Partition{Newest: at.Newest, Confirmed: p.confirmed[partition]})
 	}
 	return report
+}
+
+// firstRecord returns an offset, from the given one on, before which a partition has nothing to read.
+func firstRecord(ctx context.Context, c *brokers.Cluster, t *brokers.Topic, partition int32, from int64) (int64, error) {
+	fetched, err := c.Fetch(ctx, t, brokers.Reading{Partition: partition, From: from, Isolation: brokers.ReadCommitted})
+	if err != nil || len(fetched.Records) > 0 {
+		return from, err
+	}
+	return fetched.Next, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 )
 
@@ -54,12 +55,12 @@ func (j *sinkJob) progressRecord(key string, value []byte) *kgo.Record {
 func (j *sinkJob) fenceKey() string { return j.state.Identity + "/fence" }
 
 // ensureProgressTopic creates the topic unless it exists.
-func (c *cluster) ensureProgressTopic(ctx context.Context, name string, replicas int16) (*topic, error) {
-	t, err := c.describe(ctx, name)
-	if !errors.Is(err, errNoTopic) {
+func ensureProgressTopic(ctx context.Context, c *brokers.Cluster, name string, replicas int16) (*brokers.Topic, error) {
+	t, err := c.Describe(ctx, name)
+	if !errors.Is(err, brokers.ErrNoTopic) {
 		return t, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, brokers.RequestTimeout)
 	defer cancel()
 	// Small segments, since the newest is never compacted. Confluent Cloud takes none under 50 MiB, and some services allow no choice.
 	configs := map[string]*string{"cleanup.policy": new("compact"), "segment.bytes": new("52428800")}
@@ -73,26 +74,18 @@ func (c *cluster) ensureProgressTopic(ctx context.Context, name string, replicas
 		return nil, fmt.Errorf("cannot create the topic %s, where sinks keep their progress; "+
 			"create it with cleanup.policy=compact, or name another one with progress_topic: %w", name, err)
 	}
-	// It takes a moment until every broker knows it.
-	for {
-		if t, err = c.describe(ctx, name); err == nil {
-			_, err = c.offsets(ctx, name, []int32{progressPartition}, logEnd)
-		}
-		if err == nil || !runner.Sleep(ctx, runner.FirstPause) {
-			return t, err
-		}
-	}
+	return c.AwaitTopic(ctx, name)
 }
 
 // findCursor fences the sink's earlier producer, and then learns from the progress topic what it had committed.
-func (j *sinkJob) findCursor(ctx, lingering context.Context, c *cluster, output *topic) error {
-	t, err := c.ensureProgressTopic(ctx, j.settings.progressTopic, output.replicas)
+func (j *sinkJob) findCursor(ctx, lingering context.Context, c *brokers.Cluster, output *brokers.Topic) error {
+	t, err := ensureProgressTopic(ctx, c, j.settings.progressTopic, output.Replicas)
 	if err != nil {
 		return err
 	}
-	if t.replicas < output.replicas && !j.claim.taken {
+	if t.Replicas < output.Replicas && !j.claim.taken {
 		j.Warn(fmt.Errorf("the topic %s has %d replicas but the progress topic %s only %d, so losing a broker can stop the sink; give it more",
-			output.name, output.replicas, t.name, t.replicas))
+			output.Name, output.Replicas, t.Name, t.Replicas))
 	}
 	// Another sink's open transaction can hide the end of the topic until it times out.
 	limited, cancel := context.WithTimeout(ctx, 2*transactionTimeout)
@@ -101,32 +94,32 @@ func (j *sinkJob) findCursor(ctx, lingering context.Context, c *cluster, output 
 		return err
 	}
 	var committed *cursor
-	lost := t.replaces(j.state.TopicID) || j.claim.offset < j.state.Offset
+	lost := t.Replaces(j.state.TopicID) || j.claim.offset < j.state.Offset
 	if !lost {
 		committed, err = j.lastCursor(limited, c, j.claim.offset)
 		if lost = errors.Is(err, kerr.OffsetOutOfRange); err != nil && !lost {
-			return fmt.Errorf("reading the topic %s: %w", t.name, err)
+			return fmt.Errorf("reading the topic %s: %w", t.Name, err)
 		}
 	}
 	if lost && j.state.InDoubt {
 		return runner.Fatalf("the sink's progress is gone from the topic %s, so it cannot tell what it has sent after match_id %d; "+
-			"drop it and create it again with start = the last match_id in the topic %s", t.name, j.state.Sent, j.settings.topic)
+			"drop it and create it again with start = the last match_id in the topic %s", t.Name, j.state.Sent, j.settings.Topic)
 	}
 	if committed != nil && committed.MatchID > j.state.Sent {
 		if err := j.reconcile(ctx, committed); err != nil {
 			return err
 		}
 	}
-	j.state.TopicID, j.state.Offset, j.state.InDoubt = t.id, j.claim.offset, true
+	j.state.TopicID, j.state.Offset, j.state.InDoubt = t.ID, j.claim.offset, true
 	return j.save(true)
 }
 
 // takeIdentity fences whoever had the sink's transactional id, unless they took it from this worker.
-func (j *sinkJob) takeIdentity(ctx, lingering context.Context, c *cluster, t *topic) error {
-	if j.claim.taken && !t.replaces(j.claim.topicID) {
+func (j *sinkJob) takeIdentity(ctx, lingering context.Context, c *brokers.Cluster, t *brokers.Topic) error {
+	if j.claim.taken && !t.Replaces(j.claim.topicID) {
 		rivalled, err := j.hasRival(ctx, c, t)
 		if err != nil && !errors.Is(err, kerr.OffsetOutOfRange) {
-			return fmt.Errorf("reading the topic %s: %w", t.name, err)
+			return fmt.Errorf("reading the topic %s: %w", t.Name, err)
 		}
 		if rivalled {
 			j.state.InDoubt = true
@@ -138,17 +131,17 @@ func (j *sinkJob) takeIdentity(ctx, lingering context.Context, c *cluster, t *to
 	}
 	// An end offset may never be reached in a compacted topic, but this record will. Having no value, it goes away by itself.
 	fence := j.progressRecord(j.fenceKey(), nil)
-	if err := c.transact(lingering, []*kgo.Record{fence}); err != nil {
+	if err := transact(lingering, c, []*kgo.Record{fence}); err != nil {
 		return err
 	}
-	j.claim.taken, j.claim.topicID, j.claim.offset = true, t.id, fence.Offset
+	j.claim.taken, j.claim.topicID, j.claim.offset = true, t.ID, fence.Offset
 	return nil
 }
 
 // hasRival reports whether another worker has written for the sink since this
 // one did. Open transactions count, and so the worker's own hides nothing.
-func (j *sinkJob) hasRival(ctx context.Context, c *cluster, t *topic) (bool, error) {
-	ends, err := c.offsets(ctx, t.name, []int32{progressPartition}, logEnd)
+func (j *sinkJob) hasRival(ctx context.Context, c *brokers.Cluster, t *brokers.Topic) (bool, error) {
+	ends, err := c.Offsets(ctx, t.Name, []int32{progressPartition}, brokers.LogEnd)
 	if err != nil {
 		return false, err
 	}
@@ -158,17 +151,17 @@ func (j *sinkJob) hasRival(ctx context.Context, c *cluster, t *topic) (bool, err
 		return (key == j.state.Identity || key == j.fenceKey()) && !slices.ContainsFunc(record.Headers, isOurs)
 	}
 	for from := j.claim.offset; from < ends[progressPartition]; {
-		records, next, err := c.fetch(ctx, t, progressPartition, from, readUncommitted)
-		if rivalled := slices.ContainsFunc(records, isRivals); rivalled || err != nil || next <= from {
+		fetched, err := c.Fetch(ctx, t, brokers.Reading{Partition: progressPartition, From: from})
+		if rivalled := slices.ContainsFunc(fetched.Records, isRivals); rivalled || err != nil || fetched.Next <= from {
 			return rivalled, err
 		}
-		from = next
+		from = fetched.Next
 	}
 	return false, nil
 }
 
 // lastCursor returns the sink's last cursor from the stored offset up to another, or nil.
-func (j *sinkJob) lastCursor(ctx context.Context, c *cluster, through int64) (*cursor, error) {
+func (j *sinkJob) lastCursor(ctx context.Context, c *brokers.Cluster, through int64) (*cursor, error) {
 	name := j.settings.progressTopic
 	c.AddConsumePartitions(map[string]map[int32]kgo.Offset{name: {progressPartition: kgo.NewOffset().At(j.state.Offset)}})
 	defer c.PurgeTopicsFromConsuming(name)

@@ -13,6 +13,7 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine"
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/decode"
 	"github.com/sequentdb/sequent/integration/internal/registry"
 	"github.com/sequentdb/sequent/integration/internal/runner"
@@ -48,7 +49,7 @@ type reader struct {
 	engine   *engine.Engine
 	source   *catalog.Source
 	settings *settings
-	cluster  *cluster
+	cluster  *brokers.Cluster
 	intake   *intake
 	claim    memory.Claim
 	topicID  uuid.UUID
@@ -60,7 +61,7 @@ type reader struct {
 	deliveries chan *delivery
 }
 
-func newReader(j *sourceJob, c *cluster, in *intake, claim memory.Claim) *reader {
+func newReader(j *sourceJob, c *brokers.Cluster, in *intake, claim memory.Claim) *reader {
 	return &reader{
 		engine: j.Engine, source: j.source, settings: j.settings, cluster: c, topicID: j.state.TopicID,
 		intake: in, registry: &j.registry, claim: claim, deliveries: make(chan *delivery),
@@ -98,7 +99,7 @@ func (r *reader) poll(ctx context.Context) (kgo.Fetches, error) {
 	unpacked := r.intake.polled()
 	r.intake.limit(r.cluster)
 	if err := r.claim.Set(copies * unpacked); err != nil {
-		return nil, fmt.Errorf("reading a batch of the topic %s: %w", r.settings.topic, err)
+		return nil, fmt.Errorf("reading a batch of the topic %s: %w", r.settings.Topic, err)
 	}
 	return fetches, nil
 }
@@ -107,12 +108,12 @@ func (r *reader) poll(ctx context.Context) (kgo.Fetches, error) {
 func (r *reader) check(fetches kgo.Fetches) (err error) {
 	fetches.EachError(func(_ string, partition int32, cause error) {
 		if _, lost := errors.AsType[*kgo.ErrDataLoss](cause); lost || err == nil {
-			err = &fetchError{topic: r.settings.topic, partition: partition, cause: cause}
+			err = &fetchError{topic: r.settings.Topic, partition: partition, cause: cause}
 		}
 	})
 	for _, fetch := range fetches {
 		for _, t := range fetch.Topics {
-			if differ(t.TopicID, r.topicID) {
+			if brokers.Differ(t.TopicID, r.topicID) {
 				return errRecreated(t.Topic)
 			}
 		}

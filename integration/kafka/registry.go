@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/jsonrecord"
 	"github.com/sequentdb/sequent/integration/internal/option"
 	"github.com/sequentdb/sequent/integration/internal/registry"
@@ -19,7 +20,7 @@ const registryOption = "schema_registry"
 // registrySettings have no URLs for a source that reads only JSON.
 type registrySettings struct {
 	registry.Settings
-	files tlsFiles
+	files brokers.TLSFiles
 }
 
 func (s *registrySettings) parsers() option.Parsers {
@@ -28,14 +29,14 @@ func (s *registrySettings) parsers() option.Parsers {
 		registryOption + "_username": option.Text(&s.Username),
 		registryOption + "_password": option.Text(&s.Password),
 		registryOption + "_token":    option.Text(&s.Token),
-		registryOption + "_ca":       option.Text(&s.files.caFile),
-		registryOption + "_cert":     option.Text(&s.files.certFile),
-		registryOption + "_key":      option.Text(&s.files.keyFile),
+		registryOption + "_ca":       option.Text(&s.files.CAFile),
+		registryOption + "_cert":     option.Text(&s.files.CertFile),
+		registryOption + "_key":      option.Text(&s.files.KeyFile),
 	}
 }
 
 func (s *registrySettings) parseURLs(value string) error {
-	s.URLs = splitList(value)
+	s.URLs = option.List(value)
 	for i, address := range s.URLs {
 		if err := option.URL(&s.URLs[i])(address); err != nil {
 			return err
@@ -58,7 +59,7 @@ func (s *registrySettings) check(options map[string]string) error {
 		return option.Errorf(registryOption, "the options %[1]s_username and %[1]s_password go together", registryOption)
 	case s.Username != "" && s.Token != "":
 		return option.Errorf(registryOption+"_token", "a registry takes a username and a password, or a token, but not both")
-	case (s.files.certFile == "") != (s.files.keyFile == ""):
+	case (s.files.CertFile == "") != (s.files.KeyFile == ""):
 		return option.Errorf(registryOption, "the options %[1]s_cert and %[1]s_key go together", registryOption)
 	}
 	return nil
@@ -68,7 +69,7 @@ func (s *registrySettings) connect(r *registry.Registry) (err error) {
 	if s.URLs == nil {
 		return nil
 	}
-	if s.TLS, err = s.files.config(registryOption); err != nil {
+	if s.TLS, err = s.files.Config(registryOption); err != nil {
 		return err
 	}
 	return r.Connect(s.Settings)

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/outbox"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 	"github.com/sequentdb/sequent/sql/connector"
@@ -70,10 +71,26 @@ func (j *sinkJob) Session(ctx context.Context) error {
 		<-ctx.Done()
 		return nil
 	}
+	if !j.Engine.Store.IsReplicated() {
+		return j.session(ctx)
+	}
+	// The log says which member has the sink. A deposed one gets no further than this write, so the primary never gives way.
+	if err := j.save(true); err != nil {
+		return err
+	}
+	j.claim.taken = false
+	err := j.session(ctx)
+	if errors.Is(err, errFenced) {
+		return errors.New("another server has used the sink, such as the primary before this one")
+	}
+	return err
+}
+
+func (j *sinkJob) session(ctx context.Context) error {
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
-	c, err := j.settings.connect(lingering,
+	c, err := j.settings.Connect(lingering,
 		kgo.TransactionalID(j.state.Identity),
 		kgo.TransactionTimeout(transactionTimeout),
 		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(j.settings.partitioner)),
@@ -85,11 +102,11 @@ func (j *sinkJob) Session(ctx context.Context) error {
 		return err
 	}
 	defer c.Close()
-	output, err := c.describe(ctx, j.settings.topic)
+	output, err := c.Describe(ctx, j.settings.Topic)
 	if err != nil {
 		return err
 	}
-	j.sizing.ask(ctx, c, output.name)
+	j.sizing.ask(ctx, c, output.Name)
 	if err := j.findCursor(ctx, lingering, c, output); err != nil {
 		return err
 	}
@@ -101,7 +118,7 @@ func (j *sinkJob) Session(ctx context.Context) error {
 	return err
 }
 
-func (j *sinkJob) sendAll(ctx, lingering context.Context, c *cluster) error {
+func (j *sinkJob) sendAll(ctx, lingering context.Context, c *brokers.Cluster) error {
 	matches, err := outbox.Open(j.Worker, j.state.Sent, readRows)
 	if err != nil {
 		return err
@@ -115,7 +132,7 @@ func (j *sinkJob) sendAll(ctx, lingering context.Context, c *cluster) error {
 		err := matches.Await(ctx, waiting)
 		cancel()
 		if errors.Is(err, context.DeadlineExceeded) {
-			_, err = c.describe(ctx, j.settings.topic)
+			_, err = c.Describe(ctx, j.settings.Topic)
 		} else if err == nil {
 			err = j.send(lingering, c, matches)
 		}
@@ -138,7 +155,7 @@ type parcel struct {
 }
 
 // send commits matches that are ready and the cursor in one transaction.
-func (j *sinkJob) send(ctx context.Context, c *cluster, matches *outbox.Outbox) error {
+func (j *sinkJob) send(ctx context.Context, c *brokers.Cluster, matches *outbox.Outbox) error {
 	p, err := j.gather(ctx, matches)
 	if err != nil {
 		return err
@@ -151,8 +168,8 @@ func (j *sinkJob) send(ctx context.Context, c *cluster, matches *outbox.Outbox) 
 		Database: j.sink.Database, Sink: j.sink.Name, MatchID: p.history.MatchID, Digest: &p.history.digest, Clock: &clock,
 	}))
 	began := time.Now()
-	if err := c.transact(ctx, append(p.records, progress)); err != nil {
-		return j.sizing.failed(j.settings.topic, p, err)
+	if err := transact(ctx, c, append(p.records, progress)); err != nil {
+		return j.sizing.failed(j.settings.Topic, p, err)
 	}
 	j.sizing.committed(p.bytes, time.Since(began))
 	j.state.setHistory(p.history)
@@ -172,7 +189,7 @@ func (j *sinkJob) gather(ctx context.Context, matches *outbox.Outbox) (*parcel, 
 		case message.Unfit != nil:
 			return nil, runner.Fatalf("match_id %d: %w; mend the sink with OR REPLACE", message.ID, message.Unfit)
 		case !fits:
-			return nil, j.sizing.outgrown(j.settings.topic, message.ID, size)
+			return nil, j.sizing.outgrown(j.settings.Topic, message.ID, size)
 		case record != nil:
 			p.records, p.lastID = append(p.records, record), message.ID
 			p.bytes += size

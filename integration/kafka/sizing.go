@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 )
 
@@ -52,28 +53,19 @@ func (s *sizing) setBatch(bytes int) {
 }
 
 // ask follows the topic's own limit, if the user may read it.
-func (s *sizing) ask(ctx context.Context, c *cluster, topic string) {
+func (s *sizing) ask(ctx context.Context, c *brokers.Cluster, topic string) {
 	var limit int
-	if limit, s.untold = c.maxMessageBytes(ctx, topic); s.untold == nil {
+	if limit, s.untold = maxMessageBytes(ctx, c, topic); s.untold == nil {
 		s.setBatch(limit)
 	}
 }
 
-func (c *cluster) maxMessageBytes(ctx context.Context, topic string) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	topics, err := kadm.NewClient(c.Client).DescribeTopicConfigs(ctx, topic)
-	if err != nil {
-		return 0, err
+func maxMessageBytes(ctx context.Context, c *brokers.Cluster, topic string) (int, error) {
+	configs, err := c.Configs(ctx, topic)
+	if limit, isGiven := configs["max.message.bytes"]; isGiven {
+		return strconv.Atoi(limit)
 	}
-	for _, t := range topics {
-		for _, config := range t.Configs {
-			if config.Key == "max.message.bytes" {
-				return strconv.Atoi(config.MaybeValue())
-			}
-		}
-	}
-	return 0, errors.New("the brokers did not give it")
+	return 0, cmp.Or(err, errors.New("the brokers did not give it"))
 }
 
 func (s *sizing) fits(recordBytes int) bool { return recordBytes+batchOverhead <= int(s.batch.Load()) }

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/catalog"
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/registry"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 	"github.com/sequentdb/sequent/sql/connector"
@@ -79,7 +80,7 @@ func (j *sourceJob) Session(ctx context.Context) error {
 	}
 	defer j.registry.Close()
 	in := newIntake(j.Engine.Memory)
-	c, err := j.settings.connect(ctx, kgo.WithHooks(in))
+	c, err := j.settings.Connect(ctx, kgo.WithHooks(in))
 	if err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (j *sourceJob) Session(ctx context.Context) error {
 	return j.explain(ctx, c, context.Cause(running))
 }
 
-func (j *sourceJob) commitAll(ctx context.Context, c *cluster, p *prober, r *reader) error {
+func (j *sourceJob) commitAll(ctx context.Context, c *brokers.Cluster, p *prober, r *reader) error {
 	proofs := newProofs()
 	consumed := map[int32]bool{}
 	for {
@@ -149,7 +150,7 @@ func (j *sourceJob) learn(learnt *probe) {
 }
 
 // consume has the client read the partitions that it does not read yet.
-func (j *sourceJob) consume(c *cluster, consumed map[int32]bool) {
+func (j *sourceJob) consume(c *brokers.Cluster, consumed map[int32]bool) {
 	if len(consumed) == len(j.state.Partitions) {
 		return
 	}
@@ -159,7 +160,7 @@ func (j *sourceJob) consume(c *cluster, consumed map[int32]bool) {
 			offsets[partition], consumed[partition] = kgo.NewOffset().At(at.Next).WithEpoch(at.Epoch), true
 		}
 	}
-	c.AddConsumePartitions(map[string]map[int32]kgo.Offset{j.settings.topic: offsets})
+	c.AddConsumePartitions(map[string]map[int32]kgo.Offset{j.settings.Topic: offsets})
 }
 
 // account adds a delivery's offsets and rejected records to its transaction.
@@ -180,7 +181,7 @@ func errRecreated(topic string) error {
 }
 
 // explain turns an error that means lost records into the reason to stop, with the way to go on.
-func (j *sourceJob) explain(ctx context.Context, c *cluster, cause error) error {
+func (j *sourceJob) explain(ctx context.Context, c *brokers.Cluster, cause error) error {
 	failed, ok := errors.AsType[*fetchError](cause)
 	if !ok {
 		return cause
@@ -192,14 +193,14 @@ func (j *sourceJob) explain(ctx context.Context, c *cluster, cause error) error 
 	} else if !wasCut && !errors.Is(cause, kerr.OffsetOutOfRange) {
 		return cause
 	}
-	t, err := c.describe(ctx, j.settings.topic)
-	if err == nil && t.replaces(j.state.TopicID) {
-		return errRecreated(t.name)
+	t, err := c.Describe(ctx, j.settings.Topic)
+	if err == nil && t.Replaces(j.state.TopicID) {
+		return errRecreated(t.Name)
 	}
 	resume := j.nextOffsets()
 	partitions := slices.Collect(maps.Keys(resume))
-	starts, errStarts := c.offsets(ctx, j.settings.topic, partitions, logStart)
-	ends, errEnds := c.offsets(ctx, j.settings.topic, partitions, stableEnd)
+	starts, errStarts := c.Offsets(ctx, j.settings.Topic, partitions, brokers.LogStart)
+	ends, errEnds := c.Offsets(ctx, j.settings.Topic, partitions, brokers.StableEnd)
 	wanted, why := resume[failed.partition], "its records were deleted before they were read"
 	if cmp.Or(err, errStarts, errEnds) != nil {
 		return runner.Fatalf("an offset is lost: %w", cause)
@@ -214,5 +215,5 @@ func (j *sourceJob) explain(ctx context.Context, c *cluster, cause error) error 
 		resume[partition] = max(starts[partition], min(next, ends[partition]))
 	}
 	return runner.Fatalf("offset %d in partition %d of the topic %s is lost, out of range: %s; to go on without what is lost, "+
-		"create a new source with start = '%s', then drop this one", wanted, failed.partition, j.settings.topic, why, formatOffsets(resume))
+		"create a new source with start = '%s', then drop this one", wanted, failed.partition, j.settings.Topic, why, formatOffsets(resume))
 }

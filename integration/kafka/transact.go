@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sequentdb/sequent/integration/internal/brokers"
 	"github.com/sequentdb/sequent/integration/internal/runner"
 )
 
@@ -41,9 +42,9 @@ func (e *writeError) Error() string {
 func (e *writeError) Unwrap() error { return e.cause }
 
 // transact commits records. After an error the client is of no more use.
-func (c *cluster) transact(ctx context.Context, records []*kgo.Record) error {
+func transact(ctx context.Context, c *brokers.Cluster, records []*kgo.Record) error {
 	began := time.Now().Round(0) // the wall clock runs on while the machine is suspended
-	err := c.tryTransaction(ctx, records)
+	err := tryTransaction(ctx, c, records)
 	// The brokers also fence a transaction that has timed out, which takes a process that stood still.
 	if errors.Is(err, kerr.ProducerFenced) && time.Since(began) < transactionTimeout {
 		return inDoubt{errFenced}
@@ -51,7 +52,7 @@ func (c *cluster) transact(ctx context.Context, records []*kgo.Record) error {
 	return err
 }
 
-func (c *cluster) tryTransaction(ctx context.Context, records []*kgo.Record) error {
+func tryTransaction(ctx context.Context, c *brokers.Cluster, records []*kgo.Record) error {
 	// The client retries a produce request for as long as it lives.
 	limited, cancel := context.WithTimeout(ctx, transactionTimeout/2)
 	defer cancel()
@@ -67,7 +68,7 @@ func (c *cluster) tryTransaction(ctx context.Context, records []*kgo.Record) err
 		})
 	}
 	if err := c.Flush(limited); err != nil || limited.Err() != nil {
-		return c.unreachable(errSlow)
+		return c.Unreachable(errSlow)
 	}
 	if len(failures) > 0 {
 		// A partition only says that the epoch is old, and the abort tells why. If that fails, the next session's claim aborts.

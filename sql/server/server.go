@@ -47,6 +47,8 @@ type Config struct {
 	Engine *engine.Engine
 	// Kafka runs sources and sinks. Without it their statements are refused.
 	Kafka connector.Manager
+	// Replication is set on the primary of a replicated group.
+	Replication connector.Replication
 	// RootPassword, if set, becomes root's, and lets root in from any host.
 	RootPassword string
 	// TLS is offered to clients, and RequireTLS refuses those that do not take it.

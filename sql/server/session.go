@@ -63,7 +63,7 @@ func (s *Server) newSession(c *mysql.Conn, conn *wire.Conn) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	scope := &lookup.Scope{Engine: s.engine, Memory: conn.Memory, Guard: s.guard, Kafka: s.config.Kafka}
+	scope := &lookup.Scope{Engine: s.engine, Memory: conn.Memory, Guard: s.guard, Kafka: s.config.Kafka, Replication: s.config.Replication}
 	txn := transaction.New(scope, s.tables)
 	reader := relation.NewReader(scope, txn, s.sql.ProcessList)
 	planner := plain.NewPlanner(s.sql, scope, txn, reader)

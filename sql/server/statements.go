@@ -57,6 +57,8 @@ func (s *session) planOwn(ctx *sql.Context, statement syntax.Statement) (action.
 		return s.show.LateEvents(ctx, st)
 	case *syntax.ShowRejectedRecords:
 		return s.show.RejectedRecords(ctx, st)
+	case *syntax.ShowReplication:
+		return s.show.Replication(ctx)
 	case *syntax.Backup:
 		return backup.Plan(ctx, s.scope)
 	}

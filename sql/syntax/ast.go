@@ -198,6 +198,9 @@ type ShowLateEvents struct {
 	Limit   *int64
 }
 
+// ShowReplication is SHOW REPLICATION.
+type ShowReplication struct{ Pos }
+
 // ShowRejectedRecords is SHOW REJECTED RECORDS FOR name [LIMIT n]. Source may also name a sink.
 type ShowRejectedRecords struct {
 	Pos
@@ -315,6 +318,7 @@ func (*Show) statement()                {}
 func (*ShowCreate) statement()          {}
 func (*ShowLateEvents) statement()      {}
 func (*ShowRejectedRecords) statement() {}
+func (*ShowReplication) statement()     {}
 func (*Backtest) statement()            {}
 func (*Evaluate) statement()            {}
 func (*Subscribe) statement()           {}

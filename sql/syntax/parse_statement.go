@@ -157,6 +157,8 @@ func (p *parser) show(pos Pos) Statement {
 	case p.accept("CREATE"):
 		kind := p.objectKind()
 		return &ShowCreate{pos, kind, p.name(kind)}
+	case p.accept("REPLICATION"):
+		return &ShowReplication{pos}
 	case p.begin("LATE EVENTS FOR"):
 		return &ShowLateEvents{pos, p.name(Pattern), p.limit()}
 	case p.begin("REJECTED RECORDS FOR"):

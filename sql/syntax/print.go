@@ -143,6 +143,8 @@ func (s *ShowRejectedRecords) String() string {
 	return words("SHOW REJECTED RECORDS FOR", s.Source.String(), optional("LIMIT", s.Limit))
 }
 
+func (*ShowReplication) String() string { return "SHOW REPLICATION" }
+
 // Position is that of the query or name.
 func (t Target) Position() Pos {
 	if t.Query != nil {

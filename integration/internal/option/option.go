@@ -116,3 +116,12 @@ func ReadPEM(name, path string) ([]byte, error) {
 	}
 	return content, nil
 }
+
+// List splits a value at its commas.
+func List(value string) []string {
+	items := strings.Split(value, ",")
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return items
+}

@@ -22,6 +22,7 @@ import (
 	"github.com/sequentdb/sequent/sql/server/internal/tables"
 	"github.com/sequentdb/sequent/sql/sqltype"
 	"github.com/sequentdb/sequent/sql/syntax"
+	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/memory"
 )
 
@@ -71,6 +72,7 @@ var causeCodes = []struct {
 	{ingest.ErrLockTimeout, mysql.ERLockWaitTimeout},
 	{tables.ErrRedefined, TableRedefined},
 	{ingest.ErrClosed, mysql.ERServerShutdown},
+	{storage.ErrNotPrimary, mysql.EROptionPreventsStatement},
 	{live.ErrHistoryGone, mysql.ERWrongArguments},
 	{live.ErrUnread, mysql.ERQueryInterrupted},
 	{live.ErrCannotResume, mysql.ERWrongArguments},

@@ -26,6 +26,8 @@ type Scope struct {
 	Guard  *access.Guard
 	// Kafka is nil on a server that has none.
 	Kafka connector.Manager
+	// Replication is nil on a single server.
+	Replication connector.Replication
 
 	// assumed, if set, stands in for the engine's catalog.
 	assumed *catalog.Catalog

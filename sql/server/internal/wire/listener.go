@@ -6,6 +6,10 @@
 package wire
 
 import (
+	"encoding/binary"
+
+	"github.com/dolthub/vitess/go/mysql"
+
 	"container/list"
 	"errors"
 	"net"
@@ -44,22 +48,30 @@ type Listener struct {
 // Listen takes over a socket.
 func Listen(s net.Listener) *Listener {
 	l := &Listener{socket: s, arrivals: make(chan net.Conn), closed: make(chan struct{}), open: map[*socket]bool{}}
-	go l.acceptFromSocket()
+	go AcceptAll(s, func(conn net.Conn) { _ = l.admit(&socket{Conn: conn, remote: conn.RemoteAddr()}) })
 	return l
 }
 
-func (l *Listener) acceptFromSocket() {
+// AcceptAll passes on a socket's connections until it is closed.
+func AcceptAll(socket net.Listener, admit func(net.Conn)) {
 	for {
-		conn, err := l.socket.Accept()
+		conn, err := socket.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil:
 			time.Sleep(100 * time.Millisecond) // out of file descriptors, for now
 		default:
-			_ = l.admit(&socket{Conn: conn, remote: conn.RemoteAddr()})
+			admit(conn)
 		}
 	}
+}
+
+// TurnAway sends an error in place of the greeting. That has no SQLSTATE, since the client has yet to say that it takes one.
+func TurnAway(conn net.Conn, code uint16, message string) {
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = conn.Write(packet(0, append(binary.LittleEndian.AppendUint16([]byte{mysql.ErrPacket}, code), message...))) // the client may have gone
 }
 
 // Dial returns the client's end of an in-process connection that counts as coming from remote.

@@ -1,4 +1,4 @@
-package kafka
+package brokers
 
 import (
 	"crypto/tls"
@@ -14,7 +14,7 @@ import (
 // security is how a client encrypts and logs in.
 type security struct {
 	tls bool
-	tlsFiles
+	TLSFiles
 	mechanism          mechanism
 	username, password string
 }
@@ -33,13 +33,13 @@ var mechanisms = map[string]mechanism{
 	},
 }
 
-// check refuses options that make no sense together. A TLS file turns TLS on.
-func (s *security) check(options map[string]string) error {
-	hasFiles := s.caFile != "" || s.certFile != ""
+// Check refuses options that make no sense together. A TLS file turns TLS on.
+func (s *security) Check(options map[string]string) error {
+	hasFiles := s.CAFile != "" || s.CertFile != ""
 	switch logsIn := s.mechanism != nil; {
 	case logsIn != (s.username != "") || logsIn != (s.password != ""):
 		return option.Errorf("sasl_mechanism", "the options sasl_mechanism, sasl_username and sasl_password go together")
-	case (s.certFile == "") != (s.keyFile == ""):
+	case (s.CertFile == "") != (s.KeyFile == ""):
 		return option.Errorf("tls_cert", "the options tls_cert and tls_key go together")
 	case hasFiles && !s.tls && options["tls"] != "":
 		return option.Errorf("tls", "tls is off, but there are certificates for it")
@@ -57,25 +57,25 @@ func (s *security) clientOptions() ([]kgo.Opt, error) {
 	if !s.tls {
 		return options, nil
 	}
-	config, err := s.config("tls")
+	config, err := s.Config("tls")
 	return append(options, kgo.DialTLSConfig(config)), err
 }
 
-// tlsFiles are named by the options that end in _ca, _cert and _key.
-type tlsFiles struct{ caFile, certFile, keyFile string }
+// TLSFiles are named by the options that end in _ca, _cert and _key.
+type TLSFiles struct{ CAFile, CertFile, KeyFile string }
 
-// config is given the start of those options' names.
-func (f tlsFiles) config(prefix string) (*tls.Config, error) {
-	authorities, err := option.Authorities(prefix+"_ca", f.caFile)
+// Config is given the start of those options' names.
+func (f TLSFiles) Config(prefix string) (*tls.Config, error) {
+	authorities, err := option.Authorities(prefix+"_ca", f.CAFile)
 	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: authorities}
-	if err != nil || f.certFile == "" {
+	if err != nil || f.CertFile == "" {
 		return config, err
 	}
-	chain, err := option.ReadPEM(prefix+"_cert", f.certFile)
+	chain, err := option.ReadPEM(prefix+"_cert", f.CertFile)
 	if err != nil {
 		return nil, err
 	}
-	key, err := option.ReadPEM(prefix+"_key", f.keyFile)
+	key, err := option.ReadPEM(prefix+"_key", f.KeyFile)
 	if err != nil {
 		return nil, err
 	}
