@@ -86,6 +86,7 @@ var scenarios = []scenario{
 	{"rows", manyRows},
 	{"restart", restartAfterKill},
 	{"kafka", kafkaSource},
+	{"replicated", replicated},
 	{"http", httpBatches},
 	{"neighbour", slowNeighbour},
 	{"delete", deleteBesideInserts},

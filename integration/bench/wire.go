@@ -42,7 +42,8 @@ func (t *trial) startServer(cmd *exec.Cmd, address *net.TCPAddr, database string
 		case <-c.exited:
 			return false, c.failure(errors.New("it ended while starting"))
 		default:
-			return s.db.PingContext(t.ctx) == nil, nil
+			err := s.db.PingContext(t.ctx)
+			return err == nil || strings.Contains(err.Error(), "standby; the primary is"), nil
 		}
 	})
 }

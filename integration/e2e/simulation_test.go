@@ -30,6 +30,9 @@ func TestCrashSimulation(t *testing.T) {
 	for seed := range *simulationSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := newSimulation(t, seed)
+			s.startShaky(storagetest.NewDisk())
+			t.Cleanup(func() { _ = s.server.Close() })
+			s.begin()
 			for range *simulationSteps {
 				switch roll := s.IntN(100); {
 				case roll < 20:
@@ -64,22 +67,27 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	s.steady = servertest.Start(t, func(c *instance.Config) {
 		c.Storage.FS, c.Engine.Now = storagetest.NewDisk().FS(), s.now
 	}).Connect()
-	s.startShaky(storagetest.NewDisk())
-	t.Cleanup(func() { _ = s.server.Close() })
+	return s
+}
+
+func (s *simulation) begin() {
 	s.passTime(longestDelay)
 	s.steady.Script(simulationSchema)
 	s.shaky.Script(simulationSchema)
-	return s
 }
 
 func (s *simulation) now() time.Time { return time.UnixMicro(s.wall.Load()) }
 
-func (s *simulation) startShaky(disk *storagetest.Disk) {
+func (s *simulation) shakyConfig(disk *storagetest.Disk) instance.Config {
 	config := instance.Config{Data: "data", Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
 	config.Storage.FS, config.Storage.BlockRows = disk.FS(), pick(s.Rand, 4, 32, 0)
 	config.Engine.Now, config.Engine.CheckpointEvents = s.now, pick[uint64](s.Rand, 1, 30, 0)
 	config.Engine.RetentionPeriod = pick(s.Rand, time.Millisecond, 0)
-	server, err := instance.Start(config)
+	return config
+}
+
+func (s *simulation) startShaky(disk *storagetest.Disk) {
+	server, err := instance.Start(s.shakyConfig(disk))
 	require.NoError(s.t, err)
 	s.server, s.disk, s.shaky = server, disk, servertest.Connect(s.t, server.SQL.Addr().String())
 }
@@ -131,7 +139,11 @@ func (s *simulation) crashDuring(statements []string) {
 	s.shaky.Disconnect()
 	_ = s.server.Close() // its disk may be full
 	s.startShaky(survivor)
+	s.afterStart(statements, before, acknowledged)
+}
 
+// afterStart brings the steady server to where the other is, which has started anew in the middle of some statements.
+func (s *simulation) afterStart(statements, before []string, acknowledged bool) {
 	tookEffect := acknowledged || !slices.Equal(before, snapshot(s.shaky))
 	if tookEffect {
 		_ = s.run(s.steady, statements)
