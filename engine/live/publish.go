@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -115,7 +116,9 @@ func (m *Manager) markFailed(p *pattern, cause error) {
 		p.cancel(cause)
 		return
 	}
-	m.logger(p).Error("pattern failed", "error", cause)
+	if !errors.Is(cause, storage.ErrNotPrimary) { // then it goes on in the successor
+		m.logger(p).Error("pattern failed", "error", cause)
+	}
 }
 
 // fail stops a pattern whose machines gave an error, unless they were only interrupted.

@@ -154,7 +154,8 @@ func TestAFrozenPrimaryAcknowledgesNothingWhenItWakes(t *testing.T) {
 	err = <-answer
 	require.Error(t, err)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		require.Contains(t, []uint16{1290, 1317}, refusal.Number, err)
+		// Its commit is refused, unless the server has learnt first and is ending its sessions.
+		require.Contains(t, []uint16{1290, 1053}, refusal.Number, err)
 	}
 	awaitAnswer(t, one.URL+"/readyz", http.StatusServiceUnavailable, "standby; the primary is two.example:3306")
 
