@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/integration/internal/brokers"
@@ -20,9 +21,8 @@ type Config struct {
 	Snapshots string
 	// Address is the one that this member gives to clients.
 	Address string
-	// A snapshot is taken once so much time has passed or so many bytes have been logged: 5 minutes and 64 MiB by default.
+	// SnapshotInterval is the longest time between snapshots, by default 5 minutes.
 	SnapshotInterval time.Duration
-	SnapshotBytes    int64
 	// Beat is how often a member writes to show that it lives, by default every second. A standby claims the
 	// log once the primary has been silent for Lease by its clock Now, by default for 6 seconds.
 	Beat, Lease time.Duration
@@ -47,7 +47,7 @@ type checked struct {
 }
 
 func (c Config) check() (_ *checked, err error) {
-	c.SnapshotInterval, c.SnapshotBytes = cmp.Or(c.SnapshotInterval, 5*time.Minute), cmp.Or(c.SnapshotBytes, 64<<20)
+	c.SnapshotInterval = cmp.Or(c.SnapshotInterval, 5*time.Minute)
 	c.Beat, c.Lease = cmp.Or(c.Beat, time.Second), cmp.Or(c.Lease, 6*time.Second)
 	if c.Now == nil {
 		c.Now = time.Now
@@ -64,6 +64,6 @@ func (c Config) check() (_ *checked, err error) {
 }
 
 // shelf has a folder for each topic, so that a new one never meets the snapshots of another.
-func (c *checked) shelf(l *ledger) *snapshot.Shelf {
-	return c.place.Shelf(c.settings.Topic + "-" + l.Topic.String())
+func (c *checked) shelf(topicID uuid.UUID) *snapshot.Shelf {
+	return c.place.Shelf(c.settings.Topic + "-" + topicID.String())
 }

@@ -44,7 +44,7 @@ func Init(ctx context.Context, dir Directory, config Config, warn func(string)) 
 	if err != nil {
 		return err
 	}
-	shelf := c.shelf(origin)
+	shelf := c.shelf(origin.Topic)
 	if isEmpty, err := shelf.IsEmpty(ctx); !isEmpty || err != nil {
 		return cmp.Or(err, fmt.Errorf("%s has snapshots of this topic already; start a member with an empty directory to join them, or choose a new topic", shelf))
 	}

@@ -2,13 +2,13 @@ package replication
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/sequentdb/sequent/integration/internal/runner"
 	"github.com/sequentdb/sequent/storage"
 )
 
@@ -91,7 +91,7 @@ func (l *ledger) take(offset int64, h *header, sum uint32) (counts bool, err err
 	case counts && h.Follows != l.Sum:
 		return false, errChanged("the record at offset %d follows another history", offset)
 	case counts && h.Format > storage.FormatVersion:
-		return false, stopf("the log has format %d from offset %d on, and this version reads up to %d; upgrade this member and start it again",
+		return false, runner.Fatalf("the log has format %d from offset %d on, and this version reads up to %d; upgrade this member and start it again",
 			h.Format, offset, storage.FormatVersion)
 	}
 	l.Next, l.Last = offset+1, sum
@@ -105,20 +105,8 @@ func (l *ledger) take(offset int64, h *header, sum uint32) (counts bool, err err
 	return true, nil
 }
 
-// stop is an error that waiting cannot mend. It names the cause and the way on.
-type stop struct{ error }
-
-func (s stop) Unwrap() error { return s.error }
-
-func stopf(format string, arguments ...any) error { return stop{fmt.Errorf(format, arguments...)} }
-
-func stops(err error) bool {
-	_, is := errors.AsType[stop](err)
-	return is
-}
-
 const startAnew = "To go on from this directory, run `sequent replication detach` and then `init` with a new topic, and start the other members with empty directories"
 
 func errChanged(format string, arguments ...any) error {
-	return stopf("the log is not the one that this directory has followed: %s. The brokers may have lost records. %s", fmt.Sprintf(format, arguments...), startAnew)
+	return runner.Fatalf("the log is not the one that this directory has followed: %s. The brokers may have lost records. %s", fmt.Sprintf(format, arguments...), startAnew)
 }

@@ -17,7 +17,7 @@ func (t *Term) settle() error {
 	for {
 		err := t.settleFirst()
 		for err != nil {
-			if stops(err) || errors.Is(err, ErrDeposed) || t.ended.Err() != nil {
+			if runner.IsFatal(err) || errors.Is(err, ErrDeposed) || t.ended.Err() != nil {
 				return err
 			}
 			err = t.recover(err)

@@ -9,6 +9,9 @@ import (
 	"github.com/sequentdb/sequent/storage"
 )
 
+// snapshotBytes is how much may be logged before a snapshot is due, however recent the last.
+const snapshotBytes = 64 << 20
+
 // KeepSnapshots takes those of the term's store as they fall due, and trims the log behind them, until ctx ends.
 func (t *Term) KeepSnapshots(ctx context.Context, store *storage.Store) {
 	// Snapshots take a tenth of the time at most.
@@ -20,7 +23,7 @@ func (t *Term) KeepSnapshots(ctx context.Context, store *storage.Store) {
 	for rest := m.Beat; runner.Sleep(ctx, rest); {
 		rest = m.Beat
 		logged, began := t.logged.Load(), time.Now()
-		if logged < m.SnapshotBytes && began.Sub(last) < m.SnapshotInterval {
+		if logged < snapshotBytes && began.Sub(last) < m.SnapshotInterval {
 			continue
 		}
 		err := t.snapshot(ctx, store)

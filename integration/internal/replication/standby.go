@@ -84,7 +84,7 @@ func (s *standby) run(ctx context.Context) error {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		if stops(err) {
+		if runner.IsFatal(err) {
 			return err
 		}
 		s.note(&s.trouble, "following the log", err)
@@ -129,7 +129,7 @@ func (s *standby) take(r *received) (goesOn bool, err error) {
 		s.pieces = append(s.pieces, r.value...)
 	case batch:
 		if err := s.replica.Apply(append(s.pieces, r.value...), s.ledger.encode()); err != nil {
-			return false, stop{err}
+			return false, runner.Fatalf("%w", err)
 		}
 		s.pieces, s.stored = nil, s.ledger.Next
 	case claim:
@@ -154,7 +154,7 @@ func (s *standby) reportIfDue(ctx context.Context) error {
 	}
 	s.reportedAt = time.Now()
 	if err := s.replica.Sync(); err != nil {
-		return stop{err}
+		return runner.Fatalf("%w", err)
 	}
 	h := header{Kind: report, Member: s.Address, Read: s.ledger.Next, Stored: s.stored}
 	s.topic.Produce(ctx, &kgo.Record{Key: h.encode()}, nil) // the next makes up for one that is lost
@@ -164,22 +164,22 @@ func (s *standby) reportIfDue(ctx context.Context) error {
 // join replaces the directory by the newest snapshot. All that it had is in there, since it was a prefix of the same log.
 func (s *standby) join(ctx context.Context) error {
 	if s.ledger != nil && s.ledger.Next == s.joinedAt {
-		return stopf("the log no longer reaches back to the newest whole snapshot in %s. Give the topic no retention limit, and start this member once the primary has taken another", s.shelf(s.ledger))
+		return runner.Fatalf("the log no longer reaches back to the newest whole snapshot in %s. Give the topic no retention limit, and start this member once the primary has taken another", s.shelf(s.ledger.Topic))
 	}
 	described, err := s.topic.describe(ctx)
 	if err != nil {
 		return err
 	}
-	shelf := s.shelf(&ledger{Topic: described.ID})
+	shelf := s.shelf(described.ID)
 	s.logger.Info("fetching a snapshot", "from", shelf.String())
-	_, err = shelf.Fetch(ctx, s.replica.Replace)
+	err = shelf.Fetch(ctx, s.replica.Replace)
 	switch {
 	case errors.Is(err, snapshot.ErrMissing):
-		return stopf("%w. Check --snapshots and --replicate-topic, or begin the group with `sequent replication init`", err)
+		return runner.Fatalf("%w. Check --snapshots and --replicate-topic, or begin the group with `sequent replication init`", err)
 	case errors.Is(err, snapshot.ErrDamaged):
-		return stopf("%w. Remove that object, and start this member once the primary has taken another snapshot, or on a restored backup of it", err)
+		return runner.Fatalf("%w. Remove that object, and start this member once the primary has taken another snapshot, or on a restored backup of it", err)
 	case errors.Is(err, storage.ErrNewerFormat):
-		return stopf("%w; upgrade this member and start it again", err)
+		return runner.Fatalf("%w; upgrade this member and start it again", err)
 	case err != nil:
 		return err
 	}
@@ -189,7 +189,7 @@ func (s *standby) join(ctx context.Context) error {
 		s.replica = nil
 	}
 	if err != nil {
-		return stop{err}
+		return runner.Fatalf("%w", err)
 	}
 	s.topic.doubt()
 	s.joinedAt = s.ledger.Next

@@ -74,7 +74,7 @@ type entry struct {
 
 func (m *Member) beginTerm(log *topic, l *ledger, disconnect func()) *Term {
 	t := &Term{
-		member: m, disconnect: disconnect, wake: make(chan struct{}, 1), shelf: m.shelf(l), topic: log, ledger: l,
+		member: m, disconnect: disconnect, wake: make(chan struct{}, 1), shelf: m.shelf(l.Topic), topic: log, ledger: l,
 		term: l.Term, number: l.Number, sum: l.Sum, applied: make(chan struct{}), settledAt: time.Now(),
 	}
 	close(t.applied)

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sequentdb/sequent/integration/internal/brokers"
+	"github.com/sequentdb/sequent/integration/internal/runner"
 )
 
 const partition = 0
@@ -63,7 +64,7 @@ func (t *topic) describe(ctx context.Context) (*brokers.Topic, error) {
 	if t.missingSince.IsZero() {
 		t.missingSince = time.Now()
 	} else if time.Since(t.missingSince) > t.patience {
-		return nil, stopf("%w. Check --replicate-topic, or make it with `sequent replication init`; if it was deleted, first `detach` the member that had got furthest", err)
+		return nil, runner.Fatalf("%w. Check --replicate-topic, or make it with `sequent replication init`; if it was deleted, first `detach` the member that had got furthest", err)
 	}
 	return nil, err
 }
@@ -78,9 +79,9 @@ func (t *topic) check(ctx context.Context, l *ledger) error {
 	case err != nil:
 		return err
 	case described.Cluster != l.Cluster:
-		return stopf("this directory follows a topic in the Kafka cluster %s, but the brokers are of %s. Check --replicate-brokers. %s", l.Cluster, described.Cluster, startAnew)
+		return runner.Fatalf("this directory follows a topic in the Kafka cluster %s, but the brokers are of %s. Check --replicate-brokers. %s", l.Cluster, described.Cluster, startAnew)
 	case described.Replaces(l.Topic):
-		return stopf("the topic %s is not the one that this directory follows, or was deleted and made again. Check --replicate-topic. %s", t.name, startAnew)
+		return runner.Fatalf("the topic %s is not the one that this directory follows, or was deleted and made again. Check --replicate-topic. %s", t.name, startAnew)
 	}
 	t.described, t.isTrusted = described, false
 	return nil

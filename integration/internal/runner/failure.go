@@ -14,9 +14,17 @@ import (
 
 type fatal struct{ error }
 
+func (f fatal) Unwrap() error { return f.error }
+
 // Fatalf returns an error that trying again cannot mend, or that it would hide.
 // A session that ends with it stops its source or sink until RESUME.
 func Fatalf(format string, arguments ...any) error { return fatal{fmt.Errorf(format, arguments...)} }
+
+// IsFatal reports whether an error is or wraps one from Fatalf.
+func IsFatal(err error) bool {
+	_, is := errors.AsType[fatal](err)
+	return is
+}
 
 // failure is stored as JSON from a fatal error until RESUME. Its key and tags are part of the data format.
 type failure struct {

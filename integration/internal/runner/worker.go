@@ -89,7 +89,7 @@ func (w *Worker) run(ctx context.Context) {
 		if ctx.Err() != nil || Exists(w.Engine.Catalog(), w.Definition) != nil {
 			return
 		}
-		if _, stops := errors.AsType[fatal](err); stops {
+		if IsFatal(err) {
 			w.fail(err)
 			return
 		}

@@ -149,29 +149,29 @@ func (s *Shelf) manifest(ctx context.Context, at Point) (*manifest, error) {
 }
 
 // Fetch has some files used, which are those of the newest snapshot that proves whole as they are read.
-func (s *Shelf) Fetch(ctx context.Context, use func([]storage.File) error) (Point, error) {
+func (s *Shelf) Fetch(ctx context.Context, use func([]storage.File) error) error {
 	for {
 		c, err := s.list(ctx)
 		if err != nil {
-			return Point{}, err
+			return err
 		}
 		if len(c.points) == 0 {
-			return Point{}, fmt.Errorf("%w in %s", ErrMissing, s)
+			return fmt.Errorf("%w in %s", ErrMissing, s)
 		}
 		var damage error
 		for _, at := range c.points {
 			err := s.fetch(ctx, at, use)
 			if err == nil {
-				return at, nil
+				return nil
 			}
 			if err = fmt.Errorf("the snapshot %s/%s %w", s, at.name(), explained(err)); !errors.Is(err, ErrDamaged) {
-				return at, err
+				return err
 			}
 			damage = cmp.Or(damage, err)
 		}
 		// They may have been pruned meanwhile.
 		if now, err := s.list(ctx); err != nil || slices.Equal(now.points, c.points) {
-			return Point{}, cmp.Or(err, damage)
+			return cmp.Or(err, damage)
 		}
 	}
 }

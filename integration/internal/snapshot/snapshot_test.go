@@ -24,7 +24,7 @@ func filesOf(texts ...string) (files []storage.File) {
 }
 
 func fetched(t *testing.T, s *Shelf) (texts []string) {
-	_, err := s.Fetch(t.Context(), func(files []storage.File) error {
+	err := s.Fetch(t.Context(), func(files []storage.File) error {
 		texts = nil
 		for _, file := range files {
 			content, err := file.Open()
