@@ -174,6 +174,8 @@ func (p *parser) fragment(where place) Expr {
 			betweens--
 		case p.endsFragment(where, afterOperand), afterOperand && p.atBareAlias(where) && !awaitsUnit(f):
 			return p.finish(f)
+		case afterOperand && (where == inClause || where == inReturn) && p.atMisspeltClause() && !awaitsUnit(f):
+			panic(p.tok.Errorf("syntax error in the expression").Suggest(p.tok.Text, openingWords))
 		}
 		var part Expr
 		if p.current != nil {

@@ -2,14 +2,15 @@ package syntax
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
 // clauseWords end a component or an expression, so they need backquotes as a variable.
-var clauseWords = []string{
-	"WHERE", "WITHIN", "STRATEGY", "AFTER", "SUPPRESS", "RETURN", "PARTITION", "WHEN", "EXPIRE",
-	"FROM", "TO", "AT", "FOR", "LIMIT", "TIMEOUT",
-}
+var clauseWords = slices.Concat(openingWords, []string{"FROM", "TO", "AT", "FOR", "LIMIT", "TIMEOUT"})
+
+// openingWords are those of the query's own clauses.
+var openingWords = []string{"WHERE", "WITHIN", "STRATEGY", "AFTER", "SUPPRESS", "RETURN", "PARTITION", "WHEN", "EXPIRE"}
 
 var strategies = []string{SkipTillAnyMatch, SkipTillNextMatch, PartitionContiguity, StrictContiguity}
 
@@ -51,11 +52,23 @@ func (p *parser) query() *Query {
 		default:
 			q.Text = p.lexer.text[q.Offset:p.prevEnd]
 			p.afterWindow = false
-			checkVariables(q)
-			checkKind(q, isSeq, sequence, temporal, partition)
+			if !p.atMisspeltClause() { // which the caller refuses
+				checkVariables(q)
+				checkKind(q, isSeq, sequence, temporal, partition)
+			}
 			return q
 		}
 	}
+}
+
+// atMisspeltClause reports whether a clause's keyword has gone wrong here. That must be said before the clause is found to be missing.
+func (p *parser) atMisspeltClause() bool {
+	if p.tok.Kind != Word || !endsOperand(p.tok) || p.tok.isAny(clauseWords...) {
+		return false
+	}
+	after := p.peek(1)
+	beginsOperand := after.Kind == Number || after.IsName() && endsOperand(after) && !after.isAny(openingWords...)
+	return beginsOperand && Nearest(p.tok.Text, openingWords) != ""
 }
 
 func firstToken(a, b Token) Token {
@@ -300,7 +313,7 @@ func (p *parser) variable(inSeq bool) *Variable {
 	p.quantifier(v)
 	switch isClause := p.tok.isAny(clauseWords...); {
 	case p.tok.IsName() && !isClause:
-		if !inSeq && (p.atUnreservedClause() || p.misspeltClause()) {
+		if !inSeq && (p.atUnreservedClause() || p.isMisspeltNotVariable()) {
 			return v
 		}
 		v.Name = p.ident("a variable")
@@ -336,8 +349,8 @@ func (p *parser) byColumns(inSeq bool) []Ident {
 	return names
 }
 
-// misspeltClause reports whether the word after a lone stream is a clause's keyword gone wrong, and not a variable.
-func (p *parser) misspeltClause() bool {
+// isMisspeltNotVariable reports whether the word after a lone stream is a clause's keyword gone wrong, and not a variable.
+func (p *parser) isMisspeltNotVariable() bool {
 	after := p.peek(1)
 	if after.Is("BY") {
 		return p.tok.Kind == Word && len(p.tok.Text) > 3 && Nearest(p.tok.Text, []string{"PARTITION", "GROUP", "ORDER"}) != ""
