@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/sequentdb/sequent/engine/ingest"
@@ -33,6 +32,10 @@ type Backtest struct {
 	Progress func(time int64)
 	// Replan, if set, compiles the query again, which lets Run use several cores.
 	Replan func() (*machine.Query, error)
+	// Sight, if set, has every method but Run go over what a live pattern saw in place of all history.
+	Sight *Sight
+	// Witness, if set, is told of each match that Explain finds, with its events, and of the point that decided it. The match is only lent.
+	Witness func(m *machine.Match, decided column.Position)
 }
 
 // New returns a backtest of all history that may hold budget bytes of state.
@@ -76,6 +79,9 @@ func (b *Backtest) env(ctx context.Context, emit func(*machine.Match) error) mac
 }
 
 func (b *Backtest) view(p *pipeline.Pipeline) (seq uint64, clock int64, err error) {
+	if b.Sight != nil {
+		return b.Sight.MaxSeq, b.Sight.Through.Time, nil
+	}
 	seq, clock, err = b.log.View(pipeline.NewLayout(p).Streams())
 	return seq, max(clock, b.MinClock), err
 }
@@ -83,6 +89,9 @@ func (b *Backtest) view(p *pipeline.Pipeline) (seq uint64, clock int64, err erro
 // feed pushes a span's events, then moves the clock.
 func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline.Span, clock int64) error {
 	p.ReadTables(b.log, b.Tables)
+	if b.Sight != nil {
+		span, clock = b.Sight.narrow(span), min(clock, b.Sight.Through.Time)
+	}
 	var reader pipeline.Reader
 	defer reader.Close()
 	held := memory.Of(ctx).Claim()
@@ -98,7 +107,7 @@ func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline
 		if err := reader.Open(b.log, layout, span); err != nil {
 			return err
 		}
-		reached, err := feedWhileApt(ctx, &reader, layout, p, span.Through, b.Progress)
+		reached, err := feedWhileApt(ctx, &reader, layout, p, span.Through, b.report, func(int64) {})
 		if err != nil {
 			return err
 		}
@@ -107,8 +116,17 @@ func (b *Backtest) feed(ctx context.Context, p *pipeline.Pipeline, span pipeline
 	return p.Advance(clock)
 }
 
+func (b *Backtest) report(time int64) {
+	if b.Progress != nil {
+		b.Progress(time)
+	}
+}
+
 // feedWhileApt stops early once a narrower read would do, and returns how far it got.
-func feedWhileApt(ctx context.Context, reader *pipeline.Reader, layout pipeline.Layout, p *pipeline.Pipeline, end column.Position, progress func(int64)) (column.Position, error) {
+// It calls progress every few events, and betweenChunks after each chunk.
+func feedWhileApt(
+	ctx context.Context, reader *pipeline.Reader, layout pipeline.Layout, p *pipeline.Pipeline, end column.Position, progress, betweenChunks func(time int64),
+) (column.Position, error) {
 	feeder, router := layout.Feeder(p), pipeline.NewRouter(layout, []*pipeline.Pipeline{p})
 	for {
 		chunk, err := reader.Next()
@@ -116,12 +134,11 @@ func feedWhileApt(ctx context.Context, reader *pipeline.Reader, layout pipeline.
 			return end, err
 		}
 		router.Route(chunk)
-		if err := push(ctx, feeder, chunk, router.Events(0)); err != nil {
+		if err := push(ctx, feeder, chunk, router.Events(0), progress); err != nil {
 			return end, err
 		}
-		if progress != nil {
-			progress(chunk.End.Time)
-		}
+		progress(chunk.End.Time)
+		betweenChunks(chunk.End.Time)
 		_, err = feeder.Stats()
 		if err = errors.Join(err, context.Cause(ctx)); err != nil || feeder.Narrowed() {
 			return chunk.End, err
@@ -129,7 +146,7 @@ func feedWhileApt(ctx context.Context, reader *pipeline.Reader, layout pipeline.
 	}
 }
 
-func push(ctx context.Context, feeder *pipeline.Feeder, chunk *pipeline.Chunk, picked []pipeline.Ref) error {
+func push(ctx context.Context, feeder *pipeline.Feeder, chunk *pipeline.Chunk, picked []pipeline.Ref, progress func(int64)) error {
 	const eventsPerLook = 64
 	if isTaken, err := feeder.PushWhole(chunk); isTaken {
 		return err
@@ -140,93 +157,10 @@ func push(ctx context.Context, feeder *pipeline.Feeder, chunk *pipeline.Chunk, p
 				return err
 			}
 		}
+		progress(chunk.Position(events[len(events)-1]).Time)
 		if err := pipeline.Stopped(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// Attempts calls emit with the rows of machine.Attempts whose Start is from From up to To.
-func (b *Backtest) Attempts(ctx context.Context, emit func(*machine.Match) error) (err error) {
-	defer pipeline.Recover(&err)
-	env := b.env(ctx, func(m *machine.Match) error {
-		if m.Start < b.From || m.Start >= b.To {
-			return nil
-		}
-		return emit(m)
-	})
-	defer env.Memory.Close()
-	p, explainer, err := pipeline.Explain(b.query, env, machine.Question{Topic: machine.Attempts})
-	if err != nil {
-		return err
-	}
-	seq, clock, err := b.view(p)
-	if err != nil {
-		return err
-	}
-	end := min(column.Never, b.To+b.query.Lookback)
-	span := pipeline.Span{After: b.startFor(b.From), Through: column.EndOf(end), MaxSeq: seq}
-	if err := b.feed(ctx, p, span, min(clock, end)); err != nil {
-		return err
-	}
-	_, err = explainer.Answer()
-	return err
-}
-
-// ErrNoSuchEvent is wrapped by the error for a _seq that none of the query's streams has.
-var ErrNoSuchEvent = errors.New("no such event")
-
-// Explain runs the query to answer a question. For Miss and Bands only the Seq of
-// question.Event need be set. A To of column.Never means the backtest's clock, and Bands never go beyond that.
-func (b *Backtest) Explain(ctx context.Context, question machine.Question) (answer machine.Answer, err error) {
-	defer pipeline.Recover(&err)
-	env := b.env(ctx, func(*machine.Match) error { return nil })
-	defer env.Memory.Close()
-	plain := pipeline.New(b.query, env)
-	seq, clock, err := b.view(plain)
-	if err != nil {
-		return answer, err
-	}
-	span := pipeline.Span{After: column.StartOf(column.Beginning), Through: column.EndOf(column.Never), MaxSeq: seq}
-	if question.Topic == machine.Miss || question.Topic == machine.Bands {
-		if question.Event, err = b.locate(pipeline.NewLayout(plain), question.Event.Seq); err != nil {
-			return answer, err
-		}
-	}
-	switch question.Topic {
-	case machine.Miss:
-		// Whatever the event starts is decided within one lookback, and rests on no more than one before.
-		span.After = b.startFor(question.Event.Time)
-		span.Through = column.EndOf(min(column.Never, question.Event.Time+b.query.Lookback+1))
-		clock = min(clock, span.Through.Time)
-	case machine.Starts, machine.Bands:
-		if question.To == column.Never || question.Topic == machine.Bands && question.To > clock {
-			question.To = clock
-		}
-		span.Through, clock = column.EndOf(question.To), question.To+1
-	}
-	p, explainer, err := pipeline.Explain(b.query, env, question)
-	if err != nil {
-		return answer, err
-	}
-	if err := b.feed(ctx, p, span, clock); err != nil {
-		return answer, err
-	}
-	return explainer.Answer()
-}
-
-func (b *Backtest) locate(layout pipeline.Layout, seq uint64) (at column.Position, err error) {
-	scan := ingest.ScanAll()
-	scan.MinSeq, scan.MaxSeq = seq, seq
-	for _, stream := range layout.Streams() {
-		err := b.log.Each(stream, scan, func(batch *column.Batch) error {
-			at = batch.Position(0)
-			return nil
-		})
-		if err != nil || at.Seq != 0 {
-			return at, err
-		}
-	}
-	return at, fmt.Errorf("%w: none of the query's streams has an event with _seq %d", ErrNoSuchEvent, seq)
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sequentdb/sequent/engine/internal/pipeline"
 	"github.com/sequentdb/sequent/engine/machine"
@@ -37,6 +38,8 @@ type sliced struct {
 }
 
 type slice struct {
+	// read is the time up to which its worker has matched.
+	read     atomic.Int64
 	from, to int64
 	reader   pipeline.Reader
 	// parcels is closed once err is set.
@@ -98,11 +101,12 @@ func (s *sliced) run(ctx context.Context, emit func(*machine.Match) error) error
 	ahead := s.workers + 1
 	for i := range len(s.slices) + ahead {
 		if i >= ahead {
-			if err := s.slices[i-ahead].deliver(ctx, s.Progress, held, emit); err != nil {
+			if err := s.slices[i-ahead].deliver(ctx, s.report, held, emit); err != nil {
 				return err
 			}
 		}
 		if i < len(s.slices) {
+			s.slices[i].read.Store(column.Beginning)
 			s.slices[i].parcels = make(chan *parcel, parcelsAhead)
 			s.waiting <- &s.slices[i]
 		}
@@ -154,10 +158,14 @@ func (s *sliced) start(ctx context.Context, workers *sync.WaitGroup, held *memor
 func (part *slice) deliver(ctx context.Context, progress func(int64), held *memory.Holder, emit func(*machine.Match) error) error {
 	var m machine.Match
 	claim := held.Claim()
+	looks := time.NewTicker(100 * time.Millisecond)
+	defer looks.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		case <-looks.C:
+			progress(part.read.Load())
 		case next, isOpen := <-part.parcels:
 			if !isOpen {
 				return part.err
@@ -166,9 +174,7 @@ func (part *slice) deliver(ctx context.Context, progress func(int64), held *memo
 				return err
 			}
 			_ = claim.Grow(-next.bytes) // only growing fails
-			if progress != nil {
-				progress(next.time)
-			}
+			progress(next.time)
 			next.recycle()
 		}
 	}
@@ -212,7 +218,7 @@ func (w *worker) match(ctx context.Context, part *slice) (err error) {
 	defer env.Memory.Close()
 	p := pipeline.New(w.own, env)
 	var unsent error
-	_, err = feedWhileApt(ctx, &part.reader, w.layout, p, column.StartOf(part.to), func(time int64) {
+	_, err = feedWhileApt(ctx, &part.reader, w.layout, p, column.StartOf(part.to), part.read.Store, func(time int64) {
 		if w.out.bytes > 0 && len(part.parcels) == 0 && unsent == nil { // a LIMIT may want no more
 			unsent = w.send(ctx, part, time)
 		}

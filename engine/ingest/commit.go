@@ -66,6 +66,11 @@ func (c *commit) store() error {
 }
 
 func (c *commit) publishHolds() {
+	if len(c.reports) == 0 {
+		return
+	}
+	c.log.mu.Lock()
+	defer c.log.mu.Unlock()
 	for _, r := range c.reports {
 		c.log.durableHolds[r.source] = r.partitions
 	}

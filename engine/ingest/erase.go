@@ -94,7 +94,7 @@ func (l *Log) PrepareErase(ctx context.Context, definition *catalog.Stream, posi
 		if positions[len(positions)-1].Time >= newest {
 			newest = e.events.NewestLeft()
 		}
-		c.setNewest(s, newest)
+		c.noteErasure(s, newest)
 	}
 	e.mayEmpty = hasAnyOf(positions)
 	return e.prepared(ctx, e.prepareEvents(ctx, column.Beginning, positions))
@@ -141,7 +141,7 @@ func (l *Log) PrepareTruncate(ctx context.Context, definition *catalog.Stream) (
 		c.write.Erase(uint64(s.id), column.Never, nil)
 		c.write.DeleteRange(storage.Range{Space: storage.Unique, Owner: uint64(s.id)})
 		s.working.Dropped = column.Beginning
-		c.setNewest(s, column.Beginning)
+		c.noteErasure(s, column.Beginning)
 	}
 	e.mayEmpty = func(LateSpan) bool { return true }
 	e.appended = l.Stream(definition.ID).Appended
@@ -175,7 +175,7 @@ func (e *Erasure) SpareLater(ctx context.Context) error {
 	}
 	e.settle = func(c *commit, s *stream) {
 		s.working.Dropped = column.Beginning
-		c.setNewest(s, e.events.NewestLeft())
+		c.noteErasure(s, e.events.NewestLeft())
 	}
 	return e.prepareEvents(ctx, before, positions)
 }
@@ -307,9 +307,10 @@ func complete(e *Erasure, err error) error {
 	return errors.Join(err, e.Finish(context.Background()))
 }
 
-// setNewest lets backtests and new patterns forget an erased event's time. The
+// noteErasure lets backtests and new patterns forget an erased event's time. The
 // clocks that exist keep theirs, and stamps never go back.
-func (c *commit) setNewest(s *stream, newest int64) {
+func (c *commit) noteErasure(s *stream, newest int64) {
+	s.working.Erasures++
 	if !s.definition.IsStamped() {
 		s.working.Newest = newest
 	}

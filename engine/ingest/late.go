@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"sort"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/storage"
@@ -16,6 +17,15 @@ type LateSpan struct {
 	FirstSeq, LastSeq uint64
 	// Clock is the clock as it stood before the commit, and Oldest the commit's oldest late time.
 	Clock, Oldest int64
+}
+
+// LateBy returns how long before the clock an event came, or 0 if it is in none of some spans, which are in order.
+func LateBy(spans []LateSpan, at column.Position) int64 {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].LastSeq >= at.Seq })
+	if i == len(spans) || at.Seq < spans[i].FirstSeq {
+		return 0
+	}
+	return max(spans[i].Clock-at.Time, 0)
 }
 
 // Lateness tells a writer that some of its rows came too late for live patterns.

@@ -92,7 +92,7 @@ type Log struct {
 	crowded bool
 	header  header
 	clocks  map[uint64]*Clock
-	// holds is working, and durableHolds follows it.
+	// holds is working, and durableHolds follows it. That changes under both showing and mu.
 	holds, durableHolds map[catalog.ID][]Partition
 
 	showing sync.Mutex

@@ -37,6 +37,7 @@ func (s StreamState) encode() []byte {
 	e.Int(s.Advanced)
 	e.Int(s.Dropped)
 	e.Uint(s.Appended)
+	e.Uint(s.Erasures)
 	return e.Bytes()
 }
 
@@ -102,6 +103,9 @@ func (l *Log) loadState(owner uint64, record []byte) error {
 		return errors.New("a stream has state but no definition")
 	}
 	s.working = StreamState{Newest: d.Int(), Advanced: d.Int(), Dropped: d.Int(), Appended: d.Uint()}
+	if d.More() { // format 1 ends here
+		s.working.Erasures = d.Uint()
+	}
 	s.durable = s.working
 	return d.Err()
 }

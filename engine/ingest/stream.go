@@ -28,6 +28,8 @@ type StreamState struct {
 	Dropped int64
 	// Appended counts every event ever stored.
 	Appended uint64
+	// Erasures counts the DELETE and TRUNCATE statements that have removed events.
+	Erasures uint64
 }
 
 var emptyStream = StreamState{Newest: column.Beginning, Advanced: column.Beginning, Dropped: column.Beginning}

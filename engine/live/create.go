@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
@@ -11,6 +12,9 @@ import (
 )
 
 var beginning = column.StartOf(column.Beginning)
+
+// ErrStillBuilding is wrapped by the error of a Put that has replaced a pattern, and only stopped waiting for it.
+var ErrStillBuilding = errors.New("the pattern was replaced, and is still catching up")
 
 // Replacing says whether a new pattern may take the place of one with its name.
 type Replacing int
@@ -45,7 +49,11 @@ func (m *Manager) Put(ctx context.Context, given *catalog.Pattern, replacing Rep
 		return nil, err
 	}
 	if err := m.catchUp(ctx, p); err != nil {
-		if !replaced && p.ctx.Err() == nil {
+		switch {
+		case p.ctx.Err() != nil:
+		case replaced:
+			err = fmt.Errorf("%w: %w", ErrStillBuilding, err)
+		default:
 			err = errors.Join(err, m.Define(func(c *ingest.Change) error { return c.Drop(&definition) }))
 		}
 		return nil, err
@@ -111,6 +119,7 @@ func (m *Manager) begin(c *ingest.Change, p *pattern, query *machine.Query, head
 		State: Building, Clock: p.clock.ID(), NextID: p.lastID + 1, Lookback: query.Lookback,
 		At:        progress{Position: lookBack(keepAfter, query), Settled: head.Seq},
 		KeepAfter: keepAfter, Origin: beginning, LateAfter: head.Seq, LateBase: head.Late, Tables: tables,
+		Took: new(head.Seq), Erasures: m.erasures(c.StreamsOf(p.definition)),
 	}
 	if p.definition.FromNow {
 		p.record.Origin = keepAfter

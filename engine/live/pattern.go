@@ -76,12 +76,13 @@ type pattern struct {
 
 // shown is what readers may know of a pattern.
 type shown struct {
-	definition *catalog.Pattern
-	clock      *ingest.Clock
-	record     record
-	at         progress
-	stats      machine.Stats
-	lastID     uint64
+	definition  *catalog.Pattern
+	clock       *ingest.Clock
+	record      record
+	at          progress
+	stats       machine.Stats
+	lastID      uint64
+	hasDeadline bool
 }
 
 // progress is how far a run has got.
@@ -124,6 +125,7 @@ func (m *Manager) show(patterns ...*pattern) {
 func (p *pattern) showProgress() {
 	s := &p.shown
 	s.lastID = p.lastID
+	s.hasDeadline = p.run != nil && p.run.isTimed && p.run.due < column.Never && p.run.stats.Attempts > 0
 	if p.run != nil {
 		s.at, s.stats = p.run.at, p.run.stats
 	} else {

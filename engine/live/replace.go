@@ -136,10 +136,16 @@ func (m *Manager) successorOf(p *pattern, v version, replacing Replacing, sameTe
 		return s, err
 	}
 	keeps, err := v.keepsRun(&p.record, reached.Position, replacing, sameText)
-	if !keeps {
-		s.prepare = func(c *ingest.Change) error { return m.beginVersion(c, p, s.next, v.query, reached.Position) }
-	} else if p.record.State == Failed {
-		s.next.record.State, s.next.record.Error = Running, ""
+	if err != nil || keeps {
+		if p.record.State == Failed {
+			s.next.record.State, s.next.record.Error = Running, ""
+		}
+		return s, err
+	}
+	ended, err := m.endTenure(p, reached.Position)
+	s.prepare = func(c *ingest.Change) error {
+		setJSON(c.Write, tenureKey(p.id, p.definition.Version), ended)
+		return m.beginVersion(c, p, s.next, v.query, reached.Position)
 	}
 	return s, err
 }

@@ -73,36 +73,55 @@ func (r *Row) Follows(point column.Position) bool {
 	return point.Before(column.Position{Time: r.Time, Seq: r.decidedBy})
 }
 
-func eventsJSON(events string) string {
+// Named is an event as a row names it.
+type Named struct {
+	Variable, Stream string
+	Seq              uint64
+}
+
+// readEvents visits a row's events, and returns the machine.Match.StartedBy of its match.
+func readEvents(events string, visit func(Named)) (opener uint64) {
 	d := column.NewDecoder([]byte(events))
-	text := []byte{'['}
 	for i := range d.Count() {
-		if i > 0 {
+		e := Named{Variable: d.Text(), Stream: d.Text(), Seq: d.Uint()}
+		if visit(e); i == 0 {
+			opener = e.Seq
+		}
+	}
+	if d.More() {
+		return cmp.Or(d.Uint(), machine.NoOpener)
+	}
+	return opener
+}
+
+// Events visits those of match_events, and returns the _seq of the one that started the match, or machine.NoOpener.
+func (r *Row) Events(visit func(Named)) (opener uint64) { return readEvents(r.events, visit) }
+
+func eventsJSON(events string) string {
+	text := []byte{'['}
+	readEvents(events, func(e Named) {
+		if len(text) > 1 {
 			text = append(text, ", "...)
 		}
-		variable, _ := json.Marshal(d.Text()) // a string always marshals
-		stream, _ := json.Marshal(d.Text())
-		text = strconv.AppendUint(append(text, `{"_seq": `...), d.Uint(), 10)
+		variable, _ := json.Marshal(e.Variable) // a string always marshals
+		stream, _ := json.Marshal(e.Stream)
+		text = strconv.AppendUint(append(text, `{"_seq": `...), e.Seq, 10)
 		text = append(append(text, `, "stream": `...), stream...)
 		text = append(append(text, `, "variable": `...), variable...)
 		text = append(text, '}')
-	}
+	})
 	return string(append(text, ']'))
 }
 
 // lastSeq returns the _seq of the match's last event.
 func (r *Row) lastSeq() (seq uint64) {
-	d := column.NewDecoder([]byte(r.events))
-	for range d.Count() {
-		d.Text() // the variable
-		d.Text() // the stream
-		seq = d.Uint()
-	}
+	r.Events(func(e Named) { seq = e.Seq })
 	return seq
 }
 
 // rowEncoder gathers matches in their stored form: match_time, its distance from
 // match_start, the version, the values by slot, the events as one text, and what decided it.
+// That text ends with the match's opener, or 0 for none, unless the opener is its first event.
 type rowEncoder struct {
 	definition  *catalog.Pattern
 	inputs      []machine.Input
@@ -133,6 +152,11 @@ func (e *rowEncoder) add(m *machine.Match, decided column.Position) error {
 		e.events.Text(bound.Variable)
 		e.events.Text(e.inputs[bound.Input].Object.Name)
 		e.events.Uint(bound.Seq)
+	}
+	if m.Opener == machine.NoOpener {
+		e.events.Uint(0)
+	} else if m.Opener != 0 && (len(m.Events) == 0 || m.Opener != m.Events[0].Seq) {
+		e.events.Uint(m.Opener)
 	}
 	e.out.Text(string(e.events.Bytes()))
 	if decided == column.EndOf(m.Time) {

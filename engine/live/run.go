@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/internal/pipeline"
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/engine/sequence"
 	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/memory"
@@ -34,6 +36,8 @@ type run struct {
 	at     progress
 	due    int64
 	stats  machine.Stats
+	// isTimed tells that the clock can decide a match, and not only free what has expired.
+	isTimed bool
 
 	// A match is kept if it is decided after keepAfter and starts at keepFrom or later.
 	keepAfter column.Position
@@ -68,8 +72,14 @@ func (m *Manager) newRun(p *pattern, query *machine.Query, budget int64, from re
 		Interrupted: func() error { return r.interruption(p.ctx) },
 	})
 	r.pipeline.ReadTables(m.log, from.Tables)
-	r.layout = r.pipeline.Fingerprint()
+	r.layout, r.isTimed = r.pipeline.Fingerprint(), isTimed(query)
 	return r
+}
+
+func isTimed(query *machine.Query) bool {
+	program, isSequence := query.Program.(*sequence.Program)
+	return !isSequence || program.Components[len(program.Components)-1].Negated ||
+		slices.ContainsFunc(query.Inputs, func(in machine.Input) bool { return in.Inner != nil && isTimed(in.Inner) })
 }
 
 func (r *run) interruption(alive context.Context) error {
@@ -93,7 +103,7 @@ func (r *run) load(state []byte) (err error) {
 }
 
 func (r *run) emit(m *machine.Match) error {
-	decided := r.pipeline.Decided(m)
+	decided := r.pipeline.Decided(m.Time, m.AtEnd)
 	if m.Start < r.keepFrom || !r.keepAfter.Before(decided) {
 		return nil
 	}

@@ -28,6 +28,8 @@ type Status struct {
 	OpenAttempts, StateBytes int64
 	// Busy is how long its machines have worked since the server started.
 	Busy time.Duration
+	// HasDeadline tells that it has something open which only its clock can decide.
+	HasDeadline bool
 }
 
 // Status first gives the patterns a few seconds to match every commit that has
@@ -62,15 +64,23 @@ func (m *Manager) Glance() []Status {
 }
 
 func (m *Manager) status(p *pattern) Status {
+	s, rows := m.lookAtTable(p)
+	return m.statusAt(p, s, rows)
+}
+
+func (m *Manager) lookAtTable(p *pattern) (shown, table) {
 	p.tableMu.RLock()
-	s, removed := m.look(p), p.table.Removed
-	p.tableMu.RUnlock()
+	defer p.tableMu.RUnlock()
+	return m.look(p), p.table
+}
+
+func (m *Manager) statusAt(p *pattern, s shown, rows table) Status {
 	head := s.clock.Head()
 	status := Status{
 		Pattern: s.definition, State: s.record.State, Error: s.record.Error,
-		Matches: s.lastID - removed, LastID: s.lastID,
+		Matches: s.lastID - rows.Removed, LastID: s.lastID,
 		LateEvents: head.Late - s.record.LateBase, LagEvents: head.Appended - s.at.Seen, Clock: head.Time,
-		OpenAttempts: s.stats.Attempts, StateBytes: s.stats.Bytes, Busy: p.activity.busy(),
+		OpenAttempts: s.stats.Attempts, StateBytes: s.stats.Bytes, Busy: p.activity.busy(), HasDeadline: s.hasDeadline,
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -87,6 +97,15 @@ func (m *Manager) Clock(definition *catalog.Pattern) (int64, error) {
 		return 0, err
 	}
 	return m.look(p).clock.Head().Time, nil
+}
+
+// Wait says what a pattern's clock is waiting for.
+func (m *Manager) Wait(definition *catalog.Pattern) (ingest.Wait, error) {
+	p, err := m.find(definition)
+	if err != nil {
+		return ingest.Wait{}, err
+	}
+	return m.look(p).clock.Wait(), nil
 }
 
 // LateFor returns the patterns that left out a commit's late events, by id.

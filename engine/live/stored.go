@@ -16,7 +16,7 @@ import (
 
 // A pattern owns three records in the Progress space: its last match_id, written
 // with its matches; its record, written with each checkpoint; and its table,
-// written when rows go or move. Its matchers' state is in the Checkpoints space, in
+// written when rows go or move. It has another there for each Tenure that has ended. Its matchers' state is in the Checkpoints space, in
 // numbered pieces, and its rows are in the Matches space under their ids until they are sealed.
 
 // record is a pattern's checkpoint, apart from its matchers' state.
@@ -44,6 +44,10 @@ type record struct {
 	// The pattern's late events are its clock's after the _seq LateAfter, when the clock had counted LateBase.
 	LateAfter uint64 `json:"lateAfter"`
 	LateBase  uint64 `json:"lateBase"`
+	// Took is the _seq up to which the latest CREATE, OR REPLACE or REBUILD took events, late or not. Format 1 lacks it.
+	// Erasures is what its streams had counted then.
+	Took     *uint64 `json:"took,omitempty"`
+	Erasures uint64  `json:"erasures,omitempty"`
 	// Tables has the edition of each reference table at the latest CREATE, OR REPLACE or REBUILD.
 	Tables []edits.Use `json:"tables,omitempty"`
 }
@@ -108,12 +112,12 @@ func rowsBetween(pattern catalog.ID, after, through uint64) storage.Range {
 	return rows
 }
 
-func setJSON[T record | table](write *storage.Write, key storage.Key, value *T) {
+func setJSON[T record | table | Tenure](write *storage.Write, key storage.Key, value *T) {
 	encoded, _ := json.Marshal(value) // numbers and strings always marshal
 	write.Set(key, encoded)
 }
 
-func loadJSON[T record | table](store *storage.Store, key storage.Key, value *T) error {
+func loadJSON[T record | table | Tenure](store *storage.Store, key storage.Key, value *T) error {
 	encoded, found, err := store.Get(key)
 	if !found {
 		return err

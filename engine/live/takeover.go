@@ -134,6 +134,9 @@ var errExpired = errors.New("RETENTION has dropped some that the pattern needs")
 
 // settledAtStart returns the _seq up to which the run took events whether or not they had been late.
 func (r *record) settledAtStart() uint64 {
+	if r.Took != nil {
+		return *r.Took
+	}
 	// A replacement goes on counting the late events of the version before it, though it has read them.
 	return min(max(r.LateAfter, r.KeepAfter.Seq), r.At.Settled)
 }

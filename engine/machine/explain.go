@@ -14,7 +14,27 @@ const (
 	// Attempts is for sequences. It has no answer: in place of matches, the machine emits a row for each attempt, in no order.
 	// Start and Seq are its first event's, and Values has the partition, the last variable filled, the outcome and the deadline.
 	Attempts
+	// Pending has no answer either. In place of matches, Answer emits what the machine is waiting for, in no order. Start is
+	// since when, Time is the deadline or column.Never, Seq is the event that it began with, and Values has a state and a sentence.
+	Pending
+	// Members asks for a Counter whose matches from From through To list all their events.
+	Members
 )
+
+// The states of Pending.
+const (
+	Open       = "open"
+	Firing     = "firing"
+	Suppressed = "suppressed"
+)
+
+// Waiting returns a row of Pending.
+func Waiting(since column.Position, deadline int64, state, detail string) *Match {
+	return &Match{Start: since.Time, Time: deadline, Seq: since.Seq, Values: []column.Value{column.TextValue(state), column.TextValue(detail)}}
+}
+
+// Discard is the Emit of a run whose matches are not wanted.
+func Discard(*Match) error { return nil }
 
 // Question is something to find out about a run besides its matches.
 type Question struct {
@@ -34,6 +54,13 @@ type Explainer interface {
 	Answer() (Answer, error)
 }
 
+// Counter is the Explainer of Members.
+type Counter interface {
+	Explainer
+	// Arrivals is less than the Bound.Arrival of the next event, and no less than that of any before.
+	Arrivals() uint64
+}
+
 // Answer is an explainer's result.
 type Answer struct {
 	Funnel []FunnelRow
@@ -41,6 +68,9 @@ type Answer struct {
 	Starts []Start
 	Bands  []Band
 }
+
+// DecidedEarly is a funnel's detail for the attempts whose matches Env.Keeps does not count.
+const DecidedEarly = "decided before this version of the pattern began"
 
 // FunnelRow is one count of EXPLAIN ANALYZE.
 type FunnelRow struct {

@@ -10,6 +10,7 @@ package machine
 
 import (
 	"errors"
+	"math"
 
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/memory"
@@ -84,7 +85,13 @@ type Env struct {
 	Interrupted func() error
 	// WithEvents asks for Match.Events.
 	WithEvents bool
+	// Keeps, if set, tells an explainer whether a match that is being decided is one for the pattern's table.
+	// Those from before a pattern began are not, though they count for SKIP and SUPPRESS.
+	Keeps func(time int64, atEnd bool) bool
 }
+
+// IsEarly reports whether Keeps turns down the match that is being decided.
+func (e *Env) IsEarly(time int64, atEnd bool) bool { return e.Keeps != nil && !e.Keeps(time, atEnd) }
 
 // Match is one result of a query.
 type Match struct {
@@ -98,6 +105,19 @@ type Match struct {
 	Values []column.Value
 	// Events are the events bound, in order; for a condition, the key's latest.
 	Events []Bound
+	// Opener is the _seq of the event that started the match, or NoOpener. 0 stands for the first of Events.
+	Opener uint64
+}
+
+// NoOpener is the Opener of a row that only goes on with an episode.
+const NoOpener = math.MaxUint64
+
+// StartedBy returns the _seq of the event that started a match with Events, or NoOpener.
+func (m *Match) StartedBy() uint64 {
+	if m.Opener == 0 && len(m.Events) > 0 {
+		return m.Events[0].Seq
+	}
+	return m.Opener
 }
 
 // Bound names one event of a match.
@@ -105,6 +125,8 @@ type Bound struct {
 	Variable string
 	Input    int
 	Seq      uint64
+	// Arrival is set by a Counter. It tells apart the matches of an inner pattern that share their Seq.
+	Arrival uint64
 }
 
 // Program is a compiled query, from which machines are made. Its expressions

@@ -26,12 +26,8 @@ func (l *listing) add(s *story) {
 		reached = column.TextValue(l.m.name(step.component))
 	}
 	outcome := s.outcome()
-	switch {
-	case outcome != stillOpen:
-	case s.deadline != nil:
-		deadline = column.TimeValue(*s.deadline)
-	case l.m.Within > 0:
-		deadline = column.TimeValue(s.start.Time + l.m.Within)
+	if end := l.deadline(s); outcome == stillOpen && end != column.Never {
+		deadline = column.TimeValue(end)
 	}
 	values := append(slices.Clip(s.partition), reached, column.TextValue(string(outcome)), deadline)
 	l.m.fail(l.emit(&machine.Match{Start: s.start.Time, Time: s.start.Time, Seq: s.start.Seq, Values: values}))
@@ -44,4 +40,31 @@ func (l *listing) lastFilled(s *story) *step {
 		}
 	}
 	return nil
+}
+
+func (l *listing) deadline(s *story) int64 {
+	switch {
+	case s.deadline != nil:
+		return *s.deadline
+	case l.m.Within > 0:
+		return s.start.Time + l.m.Within
+	}
+	return column.Never
+}
+
+// pending is the report of machine.Pending.
+type pending struct{ listing }
+
+func (l *pending) add(s *story) {
+	if s.best.events == 0 || l.m.err != nil || s.outcome() != stillOpen {
+		return
+	}
+	detail := "Needs " + l.m.need(s.best)
+	switch {
+	case s.deadline != nil:
+		detail = "Matches at its deadline, unless " + l.m.name(l.m.trailing[len(l.m.trailing)-1].component) + " comes"
+	case s.early || s.cause.kind >= negationFound:
+		detail = "Can still match with other events"
+	}
+	l.m.fail(l.emit(machine.Waiting(s.start, l.deadline(s), machine.Open, detail)))
 }

@@ -208,7 +208,7 @@ func (m *matcher) emit(tip *node, time int64) {
 		match.Events = match.Events[:0]
 		for n := tip; n != nil; n = n.parent {
 			variable := m.Components[m.steps[n.step].component].Variable
-			match.Events = append(match.Events, machine.Bound{Variable: variable, Input: n.event.Input, Seq: n.event.Seq})
+			match.Events = append(match.Events, machine.Bound{Variable: variable, Input: n.event.Input, Seq: n.event.Seq, Arrival: n.event.ordinal})
 		}
 		slices.Reverse(match.Events)
 	}

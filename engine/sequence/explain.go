@@ -2,8 +2,10 @@ package sequence
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/sequentdb/sequent/engine/internal/words"
 	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -26,11 +28,22 @@ type report interface {
 	answer(matches int64) machine.Answer
 }
 
-// Explain returns a machine that also answers a Funnel, Miss or Attempts question.
+// counter is the general matcher with no shared attempts, whose events all have ordinals of their own.
+type counter struct{ *matcher }
+
+func (c counter) Arrivals() uint64 { return c.ordinal }
+
+func (c counter) Answer() (machine.Answer, error) { return machine.Answer{}, c.err }
+
+// Explain returns a machine that also answers a question, on any topic but those of conditions.
 func (p *Program) Explain(env machine.Env, q machine.Question) (machine.Explainer, error) {
+	if q.Topic == machine.Members {
+		m := newMatcher(p, env)
+		return counter{m}, m.err
+	}
 	emit := env.Emit
-	if env.Emit == nil || q.Topic == machine.Attempts {
-		env.Emit = func(*machine.Match) error { return nil }
+	if env.Emit == nil || q.Topic == machine.Attempts || q.Topic == machine.Pending {
+		env.Emit = machine.Discard
 	}
 	x := &explainer{matcher: newMatcher(p, env), watched: newMatcher(p, env)}
 	if x.err != nil {
@@ -45,6 +58,9 @@ func (p *Program) Explain(env machine.Env, q machine.Question) (machine.Explaine
 	case machine.Attempts:
 		x.report = &listing{m: x.watched, emit: emit}
 		t.branchLimit = 256
+	case machine.Pending:
+		x.report = &pending{listing{m: x.watched, emit: emit}}
+		t.branchLimit = 256
 	case machine.Miss:
 		if q.Event.Seq == 0 {
 			return nil, errors.New("no event has _seq 0")
@@ -58,8 +74,11 @@ func (p *Program) Explain(env machine.Env, q machine.Question) (machine.Explaine
 	t.closed = x.report.add
 	x.watched.stacked, x.watched.trace = false, t
 	x.onKeep = func(p *partition, tip *node, time int64) {
-		x.matches++
-		t.kept(p, tip, time)
+		isEarly := env.IsEarly(time, len(x.trailing) > 0)
+		if !isEarly {
+			x.matches++
+		}
+		t.kept(p, tip, time, isEarly)
 	}
 	return x, nil
 }
@@ -126,6 +145,19 @@ func (l *layout) awaited(p progress) *step {
 	return &l.steps[l.steps[p.step].reach]
 }
 
+// need names what an attempt lacks.
+func (m *matcher) need(p progress) string {
+	step := m.awaited(p)
+	switch name := m.name(step.component); {
+	case step.index > p.step:
+		return "an event for " + name
+	case p.events < step.min:
+		return fmt.Sprintf("%s for the run %s", words.Counted(int64(step.min-p.events), "more event"), name)
+	default:
+		return "another event for the run " + name
+	}
+}
+
 // obstacle returns what the story's attempts were lost to.
 func (s *story) obstacle() obstacle {
 	if s.cause.kind != noObstacle {
@@ -140,6 +172,7 @@ type outcome string
 const (
 	isMatched        outcome = "matched"
 	stillOpen        outcome = "still open"
+	lostToBeginning  outcome = "lost to beginning"
 	lostToSkip       outcome = "lost to skip"
 	lostToSuppress   outcome = "lost to suppress"
 	lostToNegation   outcome = "lost to negation"
@@ -154,6 +187,8 @@ func (s *story) outcome() outcome {
 		return isMatched
 	case s.open:
 		return stillOpen
+	case s.early:
+		return lostToBeginning
 	case o.kind == matchSkipped:
 		return lostToSkip
 	case o.kind == matchSuppressed:

@@ -15,8 +15,8 @@ type funnel struct {
 	m          *matcher
 	components []componentCounts
 	// rejected counts events, and lost attempts, by conjunct.
-	rejected, lost                              []int64
-	matched, skipped, suppressed, open, partial int64
+	rejected, lost                                     []int64
+	matched, early, skipped, suppressed, open, partial int64
 }
 
 type componentCounts struct {
@@ -67,6 +67,8 @@ func (f *funnel) add(s *story) {
 		f.matched++
 	case stillOpen:
 		f.open++
+	case lostToBeginning:
+		f.early++
 	case lostToSkip:
 		f.skipped++
 	case lostToSuppress:
@@ -103,6 +105,7 @@ func (f *funnel) answer(matches int64) machine.Answer {
 	r.step = "result"
 	r.add(f.m.SkipPastLast, "lost to skip", f.skipped, "began inside an earlier match, complete or not (AFTER MATCH SKIP PAST LAST EVENT)")
 	r.add(f.m.Suppress > 0, "lost to suppress", f.suppressed, "SUPPRESS FOR "+words.Duration(f.m.Suppress))
+	r.add(false, string(lostToBeginning), f.early, machine.DecidedEarly)
 	r.add(true, "still open", f.open, "")
 	r.add(false, "partly followed", f.partial, "these attempts had too many combinations to follow all, so some may have come further")
 	r.add(true, "matched", f.matched, "first events that began at least one match")

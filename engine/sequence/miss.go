@@ -44,7 +44,7 @@ func (r *miss) see(e *column.Event) {
 }
 
 func (r *miss) add(s *story) {
-	if best := r.story; best == nil || !best.matched && (s.matched || !best.open && (s.open || best.best.before(s.best))) {
+	if best := r.story; best == nil || !best.matched && (s.matched || !best.open && (s.open || !best.early && (s.early || best.best.before(s.best)))) {
 		r.story = s
 	}
 }
@@ -67,7 +67,7 @@ func (r *miss) answer(int64) machine.Answer {
 	verdict.At = s.start
 	var ending []machine.MissRow
 	switch {
-	case s.matched:
+	case s.matched, s.early && !s.open:
 		verdict.Outcome = "matched"
 		verdict.Explanation = fmt.Sprintf("_seq %d began a match, decided at %s.", r.seq, words.Time(s.matchTime))
 	case s.open:
@@ -125,23 +125,10 @@ func (r *miss) waitingRows(s *story) []machine.MissRow {
 		limit = fmt.Sprintf("Its window ends at %s, and the clock is at %s.", words.Time(until), words.Time(r.m.clock))
 	}
 	text := "It can still match with other events. " + limit
-	if s.cause.kind < negationFound {
-		text = fmt.Sprintf("It is waiting for %s. %s", r.need(s), limit)
+	if s.cause.kind < negationFound && !s.early {
+		text = fmt.Sprintf("It is waiting for %s. %s", r.m.need(s.best), limit)
 	}
 	return append(r.obstacleRows(s, s.cause), r.row(r.m.awaited(s.best).component, "waiting", column.StartOf(until), text))
-}
-
-// need names what the best attempt lacked.
-func (r *miss) need(s *story) string {
-	step := r.m.awaited(s.best)
-	switch name := r.m.name(step.component); {
-	case step.index > s.best.step:
-		return "an event for " + name
-	case s.best.events < step.min:
-		return fmt.Sprintf("%s for the run %s", words.Counted(int64(step.min-s.best.events), "more event"), name)
-	default:
-		return "another event for the run " + name
-	}
 }
 
 // obstacleRows has a row for each obstacle, up to one that settles the matter.
@@ -152,10 +139,10 @@ func (r *miss) obstacleRows(s *story, obstacles ...obstacle) []machine.MissRow {
 		switch o.kind {
 		case windowClosed:
 			rows = append(rows, r.row(awaited, "expired", o.at, fmt.Sprintf("It still needed %s when its window of %s (WITHIN) ended, at %s.",
-				r.need(s), words.Duration(r.m.Within), words.Time(o.at.Time))))
+				r.m.need(s.best), words.Duration(r.m.Within), words.Time(o.at.Time))))
 		case contiguityBroken:
 			rows = append(rows, r.row(awaited, "interrupted", o.at, fmt.Sprintf("It needed %s, but _seq %d came next, and %s does not let it pass over that.",
-				r.need(s), o.at.Seq, r.m.Strategy)))
+				r.m.need(s.best), o.at.Seq, r.m.Strategy)))
 		case ownCheckFailed, checkFailed:
 			rows = append(rows, r.row(o.component, "rejected", o.at, r.refusalText(s, o)))
 		case noDeadline:

@@ -43,7 +43,9 @@ type story struct {
 	partial   bool
 	matched   bool
 	matchTime int64
-	open      bool
+	// early tells of a match that Env.Keeps does not count.
+	early bool
+	open  bool
 	// deadline is set if a candidate is still waiting for it.
 	deadline *int64
 }
@@ -190,7 +192,7 @@ func (t *tracer) updatePath(tip *node) {
 }
 
 func (t *tracer) setPath(s *story, tip *node) {
-	if t.only == 0 || s.matched {
+	if t.only == 0 || s.matched || s.early {
 		return
 	}
 	s.path = s.path[:0]
@@ -285,14 +287,15 @@ func (t *tracer) dropped(p *partition, tip *node, skipped bool) {
 }
 
 // kept notes a match of the matcher whose matches count, which has had the event or clock move first.
-func (t *tracer) kept(p *partition, tip *node, time int64) {
+func (t *tracer) kept(p *partition, tip *node, time int64, isEarly bool) {
 	s := t.stories[tip.start.ordinal]
 	if tip.start.ordinal > t.m.ordinal {
 		s = t.open(tip.start.ordinal, tip.start.Position)
 	}
 	if s != nil && !s.matched {
+		s.early = false
 		t.setPath(s, tip)
-		s.matched = true
+		s.matched, s.early = !isEarly, isEarly
 		s.matchTime = time
 		t.setBest(s, tip)
 	}

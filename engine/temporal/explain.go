@@ -32,9 +32,33 @@ func (p *Program) Explain(env machine.Env, q machine.Question) (machine.Explaine
 		return &evaluation{matcher: m, at: q.To}, nil
 	case machine.Bands:
 		return newBands(m, q), nil
+	case machine.Pending:
+		return newPending(m), nil
+	case machine.Members:
+		return counter{m}, nil
 	default:
 		return nil, fmt.Errorf("unknown topic %d of a question about a condition", q.Topic)
 	}
+}
+
+type counter struct{ *matcher }
+
+func (c counter) Arrivals() uint64 { return c.seen }
+
+func (counter) Answer() (machine.Answer, error) { return machine.Answer{}, nil }
+
+// nextTurn runs a silent key ahead from when it was last asked, and returns when that first has an outcome. The key is then spent.
+func (m *matcher) nextTurn(k *key, askedAt int64, wanted outcome) int64 {
+	for now := askedAt; now < column.Never && !m.expired(k, now); now += m.chain.stable {
+		m.chain.begin(k)
+		if m.turn(k, m.chain.holds(m.root, present(now)), now) == wanted {
+			return now
+		}
+		if m.chain.stable == column.Never {
+			break
+		}
+	}
+	return column.Never
 }
 
 // evaluation answers EVALUATE.

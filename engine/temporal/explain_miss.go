@@ -27,14 +27,14 @@ type miss struct {
 	target     column.Position
 	eventNotes *eventNotes
 	rows       []machine.MissRow
-	// waiting is the target's key, while the target is its latest event and no match has come of it.
-	waiting *key
-	// askedAt is when that key was last asked.
-	askedAt int64
+	// waiting has the keys whose latest event is the target while no match has come of it, and when each was last asked.
+	waiting map[*key]int64
+	// hasMatched tells of a match that Env.Keeps counts.
+	hasMatched bool
 }
 
 func newMiss(m *matcher, target column.Position) *miss {
-	x := &miss{matcher: m, target: target, eventNotes: newEventNotes(m, target.Time-m.root.reach())}
+	x := &miss{matcher: m, target: target, waiting: map[*key]int64{}, eventNotes: newEventNotes(m, target.Time-m.root.reach())}
 	m.watcher = x
 	return x
 }
@@ -56,8 +56,8 @@ func (x *miss) verdict(outcome, explanation string) {
 }
 
 func (x *miss) asked(k *key, now int64, atEnd bool, result outcome) {
-	if k == x.waiting {
-		x.follow(now, atEnd, result)
+	if _, waits := x.waiting[k]; waits {
+		x.follow(k, now, atEnd, result)
 	}
 	if atEnd {
 		return
@@ -66,18 +66,22 @@ func (x *miss) asked(k *key, now int64, atEnd bool, result outcome) {
 		x.eventNotes.close()
 	}
 	x.eventNotes.note(k)
-	if x.event.Seq == x.target.Seq && (x.rows == nil || result == matched && x.rows[0].Outcome != verdictMatched) {
+	if x.event.Seq != x.target.Seq {
+		return
+	}
+	if x.rows == nil || result == matched && !x.hasMatched {
 		x.judge(k, now, result)
+	}
+	if result != matched {
+		x.waiting[k] = now
 	}
 }
 
 func (x *miss) judge(k *key, now int64, result outcome) {
 	x.target.Time = now
-	x.waiting = k
-	x.askedAt = now
 	switch result {
 	case matched:
-		x.waiting = nil
+		x.hasMatched = !x.env.IsEarly(now, false)
 		x.verdict(verdictMatched, "The condition turned true at this event.")
 	case suppressed:
 		x.verdict(verdictNoMatch, fmt.Sprintf("The condition turned true at this event, but SUPPRESS drops the key's matches "+
@@ -94,21 +98,20 @@ func (x *miss) judge(k *key, now int64, result outcome) {
 }
 
 // follow reports what time alone made of the target, before the key's next event.
-func (x *miss) follow(now int64, atEnd bool, result outcome) {
-	x.askedAt = now
-	if atEnd && result == matched {
+func (x *miss) follow(k *key, now int64, atEnd bool, result outcome) {
+	x.waiting[k] = now
+	if atEnd && result == matched && !x.hasMatched {
+		x.hasMatched = !x.env.IsEarly(now, true)
 		x.rows[0].Explanation += fmt.Sprintf(" Time alone turned it true at %s, with this event still the key's latest.", words.Time(now))
 	}
-	if !atEnd || result == matched {
-		x.waiting = nil
+	if !atEnd || result == matched && x.hasMatched {
+		delete(x.waiting, k)
 	}
 }
 
 func (x *miss) forgot(k *key, _ int64) {
 	x.eventNotes.drop(k)
-	if k == x.waiting {
-		x.waiting = nil
-	}
+	delete(x.waiting, k)
 }
 
 // trace returns a row for a node asked at a moment, and then the rows of its operands.
@@ -185,24 +188,13 @@ func (x *miss) Answer() (machine.Answer, error) {
 	if x.rows == nil {
 		x.verdict(verdictNoMatch, "The condition never saw this event. It reads a pattern, and no match of that ends with it.")
 	}
-	if due := x.pendingMatch(); due != column.Never {
+	due := column.Never
+	for k, askedAt := range x.waiting {
+		due = min(due, x.nextTurn(k, askedAt, matched))
+	}
+	if due != column.Never && !x.hasMatched {
 		x.rows[0].Outcome = verdictOpen
 		x.rows[0].Explanation += fmt.Sprintf(" If the key has no further event, it turns true once the clock passes %s.", words.Time(due))
 	}
 	return machine.Answer{Miss: x.rows}, x.frame.Err
-}
-
-// pendingMatch runs the waiting key ahead of the clock, and returns when it would match.
-func (x *miss) pendingMatch() int64 {
-	k := x.waiting
-	for now := x.askedAt; k != nil && now < column.Never && !x.expired(k, now); now += x.chain.stable {
-		x.chain.begin(k)
-		if x.turn(k, x.chain.holds(x.root, present(now)), now) == matched {
-			return now
-		}
-		if x.chain.stable == column.Never {
-			break
-		}
-	}
-	return column.Never
 }

@@ -226,7 +226,11 @@ func (m *matcher) emit(k *key, row rows, now int64, atEnd bool) error {
 	match.Seq = m.event.Seq
 	match.AtEnd = atEnd
 	if m.env.WithEvents {
-		match.Events = append(match.Events[:0], machine.Bound{Variable: m.program.Variable, Seq: m.event.Seq})
+		match.Events = append(match.Events[:0], machine.Bound{Variable: m.program.Variable, Seq: m.event.Seq, Arrival: k.last.Seq})
+		match.Opener = 0
+		if row != firstRow {
+			match.Opener = machine.NoOpener
+		}
 	}
 	return m.env.Emit(match)
 }

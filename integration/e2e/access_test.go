@@ -71,6 +71,8 @@ func TestEveryStatementChecksPrivileges(t *testing.T) {
 		SELECT * FROM backtest('alerts')
 		SELECT * FROM evaluate('secret_pattern')
 		SELECT * FROM timeline('secret_pattern', 1)
+		SELECT * FROM pending('alerts')
+		SELECT * FROM match_timeline('alerts', 1)
 		SUBSCRIBE secret_pattern
 		SUBSCRIBE EVENT secret
 		SUBSCRIBE alerts WHERE one IN (SELECT hidden_column FROM secret)
@@ -257,4 +259,13 @@ func TestRootNeedsAPasswordBeyondLoopback(t *testing.T) {
 	server.Restart()
 	_, err = servertest.Dial(t, server.Addr())
 	require.ErrorIs(t, err, &mysql.MySQLError{Number: 1045})
+}
+
+func TestAReplacedVersionIsExplainedOnlyToItsReaders(t *testing.T) {
+	_, root, ann := serverWithSecrets(t)
+	root.Exec("CREATE OR REPLACE PATTERN alerts AS EVENT open RETURN 1 AS one")
+	const events = "SELECT event FROM match_timeline('alerts', 1) AS t"
+	require.Contains(t, root.Value(events), "hidden_column")
+	require.Equal(t, "NULL", ann.Value(events))
+	require.NotContains(t, strings.Join(ann.Lines("EXPLAIN MISS alerts FOR 1"), "\n"), "hidden_column")
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/sequentdb/sequent/storage/storagetest"
 )
 
-var firstSeed = flag.Uint64("simulation.first", 0, "the first seed of the failover simulation")
+var firstSeed = flag.Uint64("simulation.first", 0, "the first seed of the failover simulation, and of the test of explanations")
 
 // TestFailoverSimulation is TestCrashSimulation with a replicated group for the server that fails. Both sides also have a source and sinks.
 func TestFailoverSimulation(t *testing.T) {

@@ -248,3 +248,28 @@ func TestSetTransactionIsForTheNextTransactionAlone(t *testing.T) {
 	}
 	require.Equal(t, "3", c.Value("SELECT COUNT(*) FROM s"))
 }
+
+func TestShowWritesFollowsEachStatement(t *testing.T) {
+	t.Parallel()
+	c := servertest.Start(t).Connect()
+	for _, step := range [][2]string{
+		{"CREATE STREAM s (id INT UNIQUE)", "1 | 0 | 0 | 0"},
+		{"INSERT INTO s VALUES (1), (2)", "2 | 0 | 0 | 2"},
+		{"INSERT IGNORE INTO s VALUES (1)", "2 | 0 | 0 | 2"},
+		{"SET autocommit = 0", "2 | 0 | 0 | 2"},
+		{"INSERT INTO s VALUES (3)", "2 | 1 | 0 | 3"},
+		{"SAVEPOINT here", "2 | 1 | 0 | 3"},
+		{"INSERT INTO s VALUES (4)", "2 | 2 | 0 | 4"},
+		{"ROLLBACK TO here", "2 | 1 | 1 | 4"},
+		{"CREATE TABLE t (id INT)", "4 | 0 | 1 | 4"},
+		{"INSERT INTO t VALUES (1)", "4 | 1 | 1 | 5"},
+		{"ROLLBACK", "4 | 0 | 2 | 5"},
+		{"CREATE VIEW v AS SELECT 1", "5 | 0 | 2 | 5"},
+		{"TRUNCATE s", "6 | 0 | 2 | 5"},
+		{"DROP TABLE t", "7 | 0 | 2 | 5"},
+		{"DROP PATTERN IF EXISTS none", "7 | 0 | 2 | 5"},
+	} {
+		c.Exec(step[0])
+		require.Equal(t, step[1], strings.Join(c.Query("SHOW WRITES").Only("stored", "pending", "rolled_back", "rows").Rows[0], " | "), step[0])
+	}
+}

@@ -113,8 +113,14 @@ func TestEachSourceOfAPatternHoldsItsClock(t *testing.T) {
 	c.Exec("CREATE SOURCE questions INTO events FROM" + questions.kafka())
 	await(t, c, "SHOW SOURCES", "name state lag records", "feed | paused | 1 | 0", "questions | running | 0 | 3")
 	require.Empty(t, c.Lines("SELECT k FROM p"))
+	require.Contains(t, cell(c, "SHOW WARNINGS", "Message"), "which is paused")
+	await(t, c, "SHOW PATTERNS", "state lag_events waiting_for", "running | 0 | source `feed`, which is paused")
+	verdict := c.Query("EXPLAIN MISS p FOR 2").Only("outcome", "explanation").Rows[0]
+	require.Equal(t, "still open", verdict[0])
+	require.Contains(t, verdict[1], "waiting for source `feed`, which is paused")
 	c.Exec("ALTER SOURCE feed RESUME")
 	await(t, c, "SELECT k FROM p", "", "2")
+	await(t, c, "SHOW PATTERNS", "waiting_for", "NULL")
 
 	// A direct write waits for the word of both, and a dropped source holds nothing.
 	c.Exec("INSERT INTO events VALUES (101, 'q', 3), (200, 'x', 0)")
@@ -163,6 +169,7 @@ func TestUnreachableBrokerIsNotCaughtUp(t *testing.T) {
 	c.Exec("INSERT INTO beats VALUES (2)")
 	time.Sleep(300 * time.Millisecond)
 	require.Equal(t, []string{"1"}, c.Lines("SELECT device FROM silent"))
+	await(t, c, "SHOW PATTERNS", "waiting_for", "source `feed`, which is retrying")
 
 	b.start()
 	in.produce(1, `{"device": 3}`)

@@ -44,7 +44,7 @@ func (s *session) answer(text string, parameters []sqltypes.Value, prepared bool
 	done, err := s.insertBriefly(text, parameters, reply)
 	if !done {
 		err = s.asProcess(text, func(ctx *sql.Context) error {
-			return s.atomically(ctx, func() error { return s.execute(ctx, text, parameters, s.output(ctx, reply)) })
+			return s.atomically(ctx, reply, func() error { return s.execute(ctx, text, parameters, s.output(ctx, reply)) })
 		})
 	}
 	if err != nil {
@@ -67,7 +67,7 @@ func (s *session) insertBriefly(text string, parameters []sqltypes.Value, reply 
 	}
 	done = true // also if it panics
 	err = s.recovering(func() error {
-		return s.atomically(ctx, func() (err error) {
+		return s.atomically(ctx, reply, func() (err error) {
 			done, err = s.write.RunBrief(ctx, &brief, parameters, s.output(ctx, reply))
 			return err
 		})
@@ -79,8 +79,14 @@ func (s *session) insertBriefly(text string, parameters []sqltypes.Value, reply 
 }
 
 // atomically undoes a statement that fails or panics.
-func (s *session) atomically(ctx *sql.Context, run func() error) error {
-	return s.txn.Atomically(ctx, func() error { return s.recovering(run) })
+func (s *session) atomically(ctx *sql.Context, reply *wire.Reply, run func() error) error {
+	return s.txn.Atomically(ctx, func() error {
+		err := s.recovering(run)
+		if err == nil {
+			s.txn.Count(reply.RowsChanged())
+		}
+		return err
+	})
 }
 
 func (s *session) output(ctx *sql.Context, reply *wire.Reply) *action.Output {
@@ -101,9 +107,14 @@ func (s *session) execute(ctx *sql.Context, text string, parameters []sqltypes.V
 	}
 	planned, err := s.plan(ctx, text)
 	if err != nil {
-		return s.plain.PlaceUnknownName(ctx, syntax.Locate(err, text), text)
+		return s.placed(ctx, err, text)
 	}
 	return syntax.Locate(s.run(ctx, text, planned, out), text)
+}
+
+// placed gives the error of planning a statement its line and column there.
+func (s *session) placed(ctx *sql.Context, err error, text string) error {
+	return s.plain.PlaceUnknownName(ctx, syntax.Locate(err, text), text)
 }
 
 // plan routes a statement to the parser of its language, and checks it. It changes nothing.

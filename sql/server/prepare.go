@@ -32,14 +32,15 @@ func (s *session) describe(text string, parameters int) (fields []*querypb.Field
 		return nil, nil
 	}
 	err = s.asProcess(text, func(ctx *sql.Context) error {
-		planned, err := s.plan(ctx, syntax.BindSamples(text))
-		if err == nil {
+		sample := syntax.BindSamples(text)
+		planned, err := s.plan(ctx, sample)
+		switch {
+		case err == nil:
 			fields = action.Fields(ctx, planned.Columns, clientOf(s.mysql).lacksJSON)
+		case parameters == 0 || failsForAnyParameters(text, err):
+			return s.placed(ctx, err, sample)
 		}
-		if err != nil && parameters > 0 && !failsForAnyParameters(text, err) {
-			return nil
-		}
-		return err
+		return nil
 	})
 	return fields, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sequentdb/sequent/sql/server/internal/backup"
 	"github.com/sequentdb/sequent/sql/server/internal/dump"
 	"github.com/sequentdb/sequent/sql/server/internal/explain"
+	"github.com/sequentdb/sequent/sql/server/internal/show"
 	"github.com/sequentdb/sequent/sql/server/internal/subscribe"
 	"github.com/sequentdb/sequent/sql/server/internal/wire"
 	"github.com/sequentdb/sequent/sql/syntax"
@@ -59,6 +60,8 @@ func (s *session) planOwn(ctx *sql.Context, statement syntax.Statement) (action.
 		return s.show.RejectedRecords(ctx, st)
 	case *syntax.ShowReplication:
 		return s.show.Replication(ctx)
+	case *syntax.ShowWrites:
+		return show.Writes(ctx, s.txn.Writes(), s.warningsBefore), nil
 	case *syntax.Backup:
 		return backup.Plan(ctx, s.scope)
 	}

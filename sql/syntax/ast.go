@@ -201,6 +201,9 @@ type ShowLateEvents struct {
 // ShowReplication is SHOW REPLICATION.
 type ShowReplication struct{ Pos }
 
+// ShowWrites is SHOW WRITES.
+type ShowWrites struct{ Pos }
+
 // ShowRejectedRecords is SHOW REJECTED RECORDS FOR name [LIMIT n]. Source may also name a sink.
 type ShowRejectedRecords struct {
 	Pos
@@ -212,6 +215,8 @@ type ShowRejectedRecords struct {
 type Target struct {
 	Name  Name
 	Query *Query
+	// Backtest tells that BACKTEST stands before the name, to ask about its query over all history and not about its table.
+	Backtest bool
 }
 
 // Backtest is BACKTEST, or a bare query.
@@ -318,6 +323,7 @@ func (*Show) statement()                {}
 func (*ShowCreate) statement()          {}
 func (*ShowLateEvents) statement()      {}
 func (*ShowRejectedRecords) statement() {}
+func (*ShowWrites) statement()          {}
 func (*ShowReplication) statement()     {}
 func (*Backtest) statement()            {}
 func (*Evaluate) statement()            {}

@@ -159,6 +159,8 @@ func (p *parser) show(pos Pos) Statement {
 		return &ShowCreate{pos, kind, p.name(kind)}
 	case p.accept("REPLICATION"):
 		return &ShowReplication{pos}
+	case p.accept("WRITES"):
+		return &ShowWrites{pos}
 	case p.begin("LATE EVENTS FOR"):
 		return &ShowLateEvents{pos, p.name(Pattern), p.limit()}
 	case p.begin("REJECTED RECORDS FOR"):
@@ -202,6 +204,17 @@ func (p *parser) target() Target {
 		panic(p.expected("the name of a pattern, or a query"))
 	}
 	return Target{Name: p.name(Pattern)}
+}
+
+// explained reads a target that may have BACKTEST before it.
+func (p *parser) explained() Target {
+	isBacktest := p.tok.Is("BACKTEST") && p.peek(1).IsName() && !p.peek(1).Is("FOR")
+	if isBacktest {
+		p.next()
+	}
+	target := p.target()
+	target.Backtest = isBacktest && target.Query == nil
+	return target
 }
 
 func (p *parser) backtest(pos Pos) *Backtest {
@@ -261,10 +274,7 @@ func (p *parser) explain(pos Pos) Statement {
 			s.Mode = ExplainMiss
 		}
 	}
-	if p.tok.Is("BACKTEST") && p.peek(1).IsName() && !p.peek(1).Is("FOR") {
-		p.next()
-	}
-	s.Target = p.target()
+	s.Target = p.explained()
 	if s.Mode == ExplainMiss {
 		p.expect("FOR")
 		if p.tok.Is("_seq") {

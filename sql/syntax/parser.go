@@ -29,7 +29,7 @@ func Parse(text string) (stmt Statement, rest string, err error) {
 func ParseTarget(text string) (target Target, err error) {
 	defer catch(&err)
 	p := newParser(text, 0)
-	target = p.target()
+	target = p.explained()
 	p.expectEnd()
 	p.refuseTypes()
 	if remainder(p.lexer) != "" {

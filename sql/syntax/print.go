@@ -143,6 +143,8 @@ func (s *ShowRejectedRecords) String() string {
 	return words("SHOW REJECTED RECORDS FOR", s.Source.String(), optional("LIMIT", s.Limit))
 }
 
+func (*ShowWrites) String() string { return "SHOW WRITES" }
+
 func (*ShowReplication) String() string { return "SHOW REPLICATION" }
 
 // Position is that of the query or name.
@@ -182,7 +184,7 @@ var explainText = map[ExplainMode]string{
 
 func (s *Explain) String() string {
 	isSelect := s.Target.Query != nil && s.Target.Query.Rows != nil
-	return words(explainText[s.Mode], when(isSelect, "BACKTEST"), s.Target.String(), when(s.Mode == ExplainMiss, "FOR "+strconv.FormatInt(s.Seq, 10)))
+	return words(explainText[s.Mode], when(isSelect || s.Target.Backtest, "BACKTEST"), s.Target.String(), when(s.Mode == ExplainMiss, "FOR "+strconv.FormatInt(s.Seq, 10)))
 }
 
 func (s *ExplainCreate) String() string { return "EXPLAIN " + s.Create.String() }

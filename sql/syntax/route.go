@@ -26,7 +26,7 @@ func Recognize(text string) bool {
 		if second.Is("CREATE") {
 			return isObjectKind(l.next())
 		}
-		return second.isAny("STREAMS", "PATTERNS", "SOURCES", "SINKS", "LATE", "REJECTED", "REPLICATION")
+		return second.isAny("STREAMS", "PATTERNS", "SOURCES", "SINKS", "LATE", "REJECTED", "REPLICATION", "WRITES")
 	case first.Is("EXPLAIN"):
 		return recognizeExplain(&l)
 	case first.isAny("DESCRIBE", "DESC"):

@@ -41,6 +41,8 @@ type stage struct {
 	inputs  []*tap
 	// readers are the inputs that take this stage's matches, those of outer stages first.
 	readers []*tap
+	// announce, if set, is called before the stage is given a match of an inner one.
+	announce func(input int, m *machine.Match)
 }
 
 // tap is one input of one stage.
@@ -142,12 +144,18 @@ func (s *stage) pass(m *machine.Match) error {
 				t.event.Values = append(t.event.Values, m.Values[c-2])
 			}
 		}
+		if t.stage.announce != nil {
+			t.stage.announce(t.event.Input, m)
+		}
 		if err := t.push(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// Announce has f called with each match of an inner pattern, before the outermost machine gets it. The match is only lent.
+func (p *Pipeline) Announce(f func(input int, m *machine.Match)) { p.root().announce = f }
 
 func (t *tap) push() error {
 	t.started = true
@@ -167,9 +175,9 @@ func (t *tap) push() error {
 }
 
 // Decided returns the point that decided the match being emitted.
-func (p *Pipeline) Decided(m *machine.Match) column.Position {
-	if m.AtEnd {
-		return column.EndOf(m.Time)
+func (p *Pipeline) Decided(time int64, atEnd bool) column.Position {
+	if atEnd {
+		return column.EndOf(time)
 	}
 	return p.point
 }

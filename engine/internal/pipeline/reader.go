@@ -138,8 +138,4 @@ func (r *Reader) take(source int) {
 	r.chunk.Events, r.merging = append(merged, earlier...), r.chunk.Events
 }
 
-func (r *Reader) isLate(ref Ref) bool {
-	at := r.chunk.Position(ref)
-	i := sort.Search(len(r.late), func(i int) bool { return r.late[i].LastSeq >= at.Seq })
-	return i < len(r.late) && r.late[i].FirstSeq <= at.Seq && at.Time < r.late[i].Clock
-}
+func (r *Reader) isLate(ref Ref) bool { return ingest.LateBy(r.late, r.chunk.Position(ref)) > 0 }

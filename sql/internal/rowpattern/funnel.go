@@ -13,7 +13,7 @@ type funnel struct {
 	variables                   []variableCounts
 	seen, filtered              int64
 	unanchored, skipped, unseen int64
-	shown                       int64
+	shown, early                int64
 }
 
 type variableCounts struct {
@@ -44,10 +44,13 @@ func (f *funnel) matched(p *partition, next int, gaveRow bool) {
 		f.variables[l.variable()].rows++
 	}
 	f.skipped += int64(next - p.start - 1)
-	if gaveRow {
-		f.shown++
-	} else {
+	switch {
+	case !gaveRow:
 		f.unseen++
+	case f.m.isEarly():
+		f.early++
+	default:
+		f.shown++
 	}
 }
 
@@ -91,6 +94,7 @@ func (f *funnel) answer() machine.Answer {
 	add(false, "lost to anchor", f.unanchored, "^ or $ did not hold")
 	add(m.Clause.Skip.To != syntax.SkipToNextRow, "lost to skip", f.skipped, "inside an earlier match ("+m.Clause.Skip.String()+")")
 	add(m.Keep != nil, "lost to output", f.unseen, "matched, but gave no row: "+m.hidingText())
+	add(false, "lost to beginning", f.early, machine.DecidedEarly)
 	add(true, "still open", open, "rows whose search waits, or cannot begin before an earlier one ends")
 	add(true, "matched", f.shown, "rows that began a match")
 	add(true, "matches", m.result.given, "")

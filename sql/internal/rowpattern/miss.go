@@ -76,6 +76,8 @@ func (r *miss) begin(p *partition) {
 func (r *miss) matched(p *partition, next int, gaveRow bool) {
 	first := p.mark(p.start).Position
 	switch {
+	case p.trace.story != nil && gaveRow && r.m.isEarly():
+		r.offer(noMatch, first, fmt.Sprintf("_seq %d began a match that was %s.", r.seq, machine.DecidedEarly), r.pathRows(p, p.path)...)
 	case p.trace.story != nil && gaveRow:
 		r.offer(isMatch, first, fmt.Sprintf("_seq %d began a match, decided at %s.", r.seq, spellTime(r.m.now)), r.pathRows(p, p.path)...)
 	case p.trace.story != nil:
@@ -173,7 +175,7 @@ func (r *miss) answer() machine.Answer {
 // open tells of a row whose search waits, or has not begun.
 func (r *miss) open(p *partition, row int) {
 	m, end := r.m, r.m.lastInstant(p)
-	name := m.Code.Variables[m.Code.steps[p.at].label.variable()]
+	name := m.awaited(p)
 	limit := "Without WITHIN it waits for ever."
 	if m.window > 0 {
 		limit = fmt.Sprintf("Its window ends at %s, and the clock is at %s.", spellTime(end), spellTime(m.clock))

@@ -132,7 +132,7 @@ func (m *Matcher) giveRow(p *partition, row int, measured bool) error {
 
 // bound has no variable for the row of an empty match.
 func (m *Matcher) bound(p *partition, row int) machine.Bound {
-	bound := machine.Bound{Seq: p.mark(row).Seq}
+	bound := machine.Bound{Seq: p.mark(row).Seq, Arrival: p.mark(row).arrival}
 	if variable := p.variableAt(row); variable >= 0 {
 		bound.Variable = m.Code.Variables[variable]
 	}
@@ -175,6 +175,7 @@ func (m *Matcher) give(p *partition, row int, measured bool) error {
 	}
 	match := &m.result.match
 	match.Start, match.Time, match.AtEnd, match.Values = p.mark(p.start).Time, m.now, m.atEnd, values
+	match.Opener = p.mark(p.start).Seq
 	m.result.given++
 	return m.env.Emit(match)
 }

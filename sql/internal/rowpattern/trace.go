@@ -135,6 +135,36 @@ func (e Explainer) Answer() (machine.Answer, error) { return e.trace.answer(), n
 // Funnel is the answer of a matcher from NewFunnel.
 func (e Explainer) Funnel() []machine.FunnelRow { return e.trace.answer().Funnel }
 
+type counter struct{ *Matcher }
+
+func (c counter) Arrivals() uint64 { return c.arrivals }
+
+func (counter) Answer() (machine.Answer, error) { return machine.Answer{}, nil }
+
+// pending lists the searches that wait.
+type pending struct {
+	*Matcher
+	emit func(*machine.Match) error
+}
+
+func (l pending) Answer() (answer machine.Answer, err error) {
+	for _, p := range l.partitions.All() {
+		if p.waits && err == nil {
+			detail := "Needs its partition's next row, to try as " + l.awaited(p)
+			err = l.emit(machine.Waiting(p.mark(p.start).Position, l.lastInstant(p), machine.Open, detail))
+		}
+	}
+	return answer, err
+}
+
+// isEarly reports whether the match that is being decided is from before its pattern began.
+func (m *Matcher) isEarly() bool { return m.env.IsEarly(m.now, m.atEnd) }
+
+// awaited names the variable that a waiting search will try its next row as.
+func (m *Matcher) awaited(p *partition) string {
+	return m.Code.Variables[m.Code.steps[p.at].label.variable()]
+}
+
 // Explain implements [machine.Program].
 func (p *Program) Explain(env machine.Env, question machine.Question) (machine.Explainer, error) {
 	p.Frame.Err = nil // an earlier machine's
@@ -145,6 +175,12 @@ func (p *Program) Explain(env machine.Env, question machine.Question) (machine.E
 		m := p.newMatcher(env)
 		m.trace = &tracer{&miss{m: m, seq: question.Event.Seq}}
 		return Explainer{m}, nil
+	case machine.Pending:
+		emit := env.Emit
+		env.Emit = machine.Discard
+		return pending{p.newMatcher(env), emit}, nil
+	case machine.Members:
+		return counter{p.newMatcher(env)}, nil
 	}
 	return nil, errors.New("only a query with WHEN has a truth over time")
 }

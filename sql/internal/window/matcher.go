@@ -23,6 +23,8 @@ type matcher struct {
 	due             int64
 	arrivals        uint64
 	bytes           int64
+	// members is set for machine.Members, and has each key's events in the time asked about.
+	members map[*key][]machine.Bound
 
 	// The rest is scratch memory.
 	frame   functions.Frame
@@ -67,7 +69,9 @@ type pane struct {
 const mostSpares = 4096
 
 // New implements [machine.Program].
-func (p *Program) New(env machine.Env) machine.Machine {
+func (p *Program) New(env machine.Env) machine.Machine { return p.newMatcher(env) }
+
+func (p *Program) newMatcher(env machine.Env) *matcher {
 	m := &matcher{Program: p, env: env, due: column.Never}
 	m.frame.Vars = []functions.Binding{{Aggregates: make([]column.Value, len(p.Aggregates))}}
 	m.ring.earlier, m.ring.later = &m.ring, &m.ring
@@ -280,6 +284,7 @@ func (m *matcher) dropPanes(k *key, by int64) {
 		return
 	}
 	k.unlink()
+	m.forgetMembers(k)
 	m.keys.Delete(k.id)
 	m.bytes -= k.size(len(m.Aggregates))
 	if len(m.spare) < mostSpares {
@@ -308,7 +313,9 @@ func (m *matcher) give(k *key, start, pivot int64) error {
 	if m.frame.Err != nil {
 		return m.frame.Err
 	}
-	if m.env.WithEvents {
+	if m.members != nil {
+		match.Events = m.members[k]
+	} else if m.env.WithEvents {
 		match.Events = append(match.Events[:0], machine.Bound{Variable: m.Variable, Seq: first.first.Seq})
 		if k.newest.last != first.first {
 			match.Events = append(match.Events, machine.Bound{Variable: m.Variable, Seq: match.Seq})

@@ -15,10 +15,8 @@
 package window
 
 import (
-	"errors"
 	"time"
 
-	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/functions"
 	"github.com/sequentdb/sequent/storage/column"
 )
@@ -52,11 +50,6 @@ const (
 	Computed   = -1
 	EveryEvent = -2
 )
-
-// Explain implements [machine.Program].
-func (*Program) Explain(machine.Env, machine.Question) (machine.Explainer, error) {
-	return nil, errors.New("a query with WINDOW has no attempts to explain; to see every window, backtest it without HAVING")
-}
 
 // Lookback returns how long before its match_time an event can bear on a window, or column.Never.
 func (p *Program) Lookback() int64 {

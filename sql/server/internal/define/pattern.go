@@ -2,6 +2,7 @@ package define
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -45,7 +46,10 @@ func (p *Planner) CreatePattern(ctx *sql.Context, st *syntax.CreatePattern) (act
 	}
 	return p.txn.Change(func(ctx *sql.Context) error {
 		created, err := p.scope.Engine.Patterns.Put(ctx, definition, replacingOf(st))
-		if err != nil {
+		if errors.Is(err, live.ErrStillBuilding) {
+			failure.Advise(ctx, "pattern `%s` has been replaced, and goes on catching up; SHOW PATTERNS shows its progress", definition.Name)
+			return nil
+		} else if err != nil {
 			return unlessItExists(ctx, st.IfNotExists, err)
 		}
 		p.scope.AdviseOn(ctx, compiled)

@@ -19,7 +19,7 @@ func (p *Planner) Table(ctx *sql.Context, parsed sqlparser.Statement, text strin
 		return action.Action{}, false
 	}
 	return action.Effect(func(ctx *sql.Context) error {
-		if err := p.txn.Commit(ctx); err != nil {
+		if err := p.txn.CommitBeforeChange(ctx); err != nil {
 			return err
 		}
 		return change(ctx)

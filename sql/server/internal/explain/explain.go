@@ -8,14 +8,11 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/sequentdb/sequent/catalog"
-	"github.com/sequentdb/sequent/engine"
-	"github.com/sequentdb/sequent/engine/machine"
 	"github.com/sequentdb/sequent/sql/plan"
 	"github.com/sequentdb/sequent/sql/server/internal/action"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 	"github.com/sequentdb/sequent/sql/server/internal/relation"
 	"github.com/sequentdb/sequent/sql/syntax"
-	"github.com/sequentdb/sequent/storage/column"
 )
 
 // DescribesTable tells MySQL's EXPLAIN name, which lists a table's columns, from that of a pattern.
@@ -36,9 +33,9 @@ func Plan(ctx *sql.Context, scope *lookup.Scope, st *syntax.Explain) (action.Act
 	}
 	switch st.Mode {
 	case syntax.ExplainAnalyze:
-		return explainFunnel(scope.Engine, compiled).InTime(), nil
+		return explainFunnel(compiled, st.Target).InTime(), nil
 	case syntax.ExplainMiss:
-		return explainMiss(scope.Engine, compiled, uint64(st.Seq)).InTime(), nil
+		return explainMiss(compiled, st.Target, uint64(st.Seq)).InTime(), nil
 	case syntax.ExplainColumns:
 		return explainColumns(compiled), nil
 	}
@@ -50,22 +47,30 @@ func Plan(ctx *sql.Context, scope *lookup.Scope, st *syntax.Explain) (action.Act
 	}), nil
 }
 
-func explainFunnel(e *engine.Engine, compiled *plan.Plan) action.Action {
+func explainFunnel(compiled *plan.Plan, target syntax.Target) action.Action {
 	columns := sql.Schema{action.TextColumn("step"), action.TextColumn("measure"), action.NumberColumn("count"), action.TextColumn("detail")}
 	return action.Listing(columns, func(ctx *sql.Context, add func(...any) error) error {
-		answer, err := relation.Ask(ctx, e, compiled, machine.Question{Topic: machine.Funnel})
-		for _, row := range answer.Funnel {
+		subject, err := relation.ReaderOf(ctx).Subject(ctx, compiled, target)
+		if err != nil {
+			return err
+		}
+		rows, err := subject.Funnel(ctx)
+		for _, row := range rows {
 			err = cmp.Or(err, add(row.Step, row.Measure, row.Count, row.Detail))
 		}
 		return err
 	})
 }
 
-func explainMiss(e *engine.Engine, compiled *plan.Plan, seq uint64) action.Action {
+func explainMiss(compiled *plan.Plan, target syntax.Target, seq uint64) action.Action {
 	columns := sql.Schema{action.TextColumn("step"), action.TextColumn("outcome"), action.NumberColumn(relation.SeqColumn), action.TimeColumn("time"), action.TextColumn("explanation")}
 	return action.Listing(columns, func(ctx *sql.Context, add func(...any) error) error {
-		answer, err := relation.Ask(ctx, e, compiled, machine.Question{Topic: machine.Miss, Event: column.Position{Seq: seq}})
-		for _, row := range answer.Miss {
+		subject, err := relation.ReaderOf(ctx).Subject(ctx, compiled, target)
+		if err != nil {
+			return err
+		}
+		rows, err := subject.Miss(ctx, seq)
+		for _, row := range rows {
 			var event any
 			if row.At.Seq != 0 {
 				event = row.At.Seq

@@ -15,7 +15,7 @@ import (
 
 func (q Query) run(ctx *sql.Context, out *action.Output) error {
 	if q.flags.IsSet(sql.QFlagDDL) || q.flags.IsSet(sql.QFlagAlterTable) || q.flags.IsSet(sql.QFlagDBDDL) {
-		if err := q.planner.txn.Commit(ctx); err != nil {
+		if err := q.planner.txn.CommitBeforeChange(ctx); err != nil {
 			return err
 		}
 	}

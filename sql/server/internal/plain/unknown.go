@@ -21,6 +21,8 @@ var (
 	missingTable    = regexp.MustCompile(`^table not found: ([^,]*)`)
 	missingColumn   = regexp.MustCompile(`column "(.*)"(?: could not be found in any table in scope)?$`)
 	missingFunction = regexp.MustCompile(`function: '(.*)' not found`)
+	missingDatabase = regexp.MustCompile(`^database not found: ([^,]*)`)
+	columnsOwner    = regexp.MustCompile(`^table "(.*)" does not have column`)
 )
 
 func nameIn(err error, message *regexp.Regexp, among ...*kinds.Kind) (name string, ok bool) {
@@ -40,13 +42,16 @@ func UnknownColumn(err error) (name string, ok bool) {
 // PlaceUnknownName gives go-mysql-server's error for an unknown name its place in text,
 // and the nearest name that the user may know of. Other errors come back as they are.
 func (p *Planner) PlaceUnknownName(ctx *sql.Context, err error, text string) error {
+	owner, _ := nameIn(err, columnsOwner, sql.ErrTableColumnNotFound)
 	place := func(name string, candidates []string) error {
-		for mention := range syntax.Names(text) {
-			if strings.EqualFold(mention.Name, name) {
-				return failure.New(failure.Code(err), "%v", suggest(mention.Errorf("%w", err), name, candidates, text))
-			}
+		mention, found := likeliestMention(text, owner, name)
+		if !found {
+			return err // the name stands in a view
 		}
-		return err // the name stands in a view
+		return failure.New(failure.Code(err), "%v", suggest(mention.Errorf("%w", err), name, candidates, text))
+	}
+	if name, ok := nameIn(err, missingDatabase, sql.ErrDatabaseNotFound); ok {
+		return place(name, nil)
 	}
 	if name, ok := nameIn(err, missingTable, sql.ErrTableNotFound); ok {
 		return place(name, p.relationNames(ctx, text))
@@ -58,9 +63,27 @@ func (p *Planner) PlaceUnknownName(ctx *sql.Context, err error, text string) err
 		return place(name, plan.FunctionNames())
 	}
 	if name, ok := nameIn(err, missingFunction, sql.ErrTableFunctionNotFound); ok {
-		return place(name, []string{"attempts", "backtest", "evaluate", "timeline"})
+		return place(name, []string{"attempts", "backtest", "evaluate", "match_timeline", "pending", "timeline"})
 	}
 	return err
+}
+
+// likeliestMention prefers one that has the given qualifier, or none, and that is not where AS declares the name.
+func likeliestMention(text, qualifier, name string) (first syntax.Name, found bool) {
+	var previous syntax.Name
+	for mention := range syntax.Names(text) {
+		isDeclared := strings.EqualFold(previous.Name, "AS")
+		if previous = mention; !strings.EqualFold(mention.Name, name) {
+			continue
+		}
+		if !isDeclared && strings.EqualFold(mention.Database, qualifier) {
+			return mention, true
+		}
+		if !found {
+			first, found = mention, true
+		}
+	}
+	return first, found
 }
 
 // suggest does not offer a name for itself, which a table has that is not in scope there.

@@ -1,6 +1,7 @@
 package relation
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,20 +18,26 @@ import (
 type tableFunction struct {
 	usage       string
 	least, most int
-	// open gets most arguments, with nil for those that are NULL or left out.
-	open func(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error)
+	open        opener
 }
+
+// opener gets a function's most arguments, with nil for those that are NULL or left out.
+type opener func(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error)
 
 func findTableFunction(name string) (tableFunction, bool) {
 	switch name {
 	case "backtest":
-		return tableFunction{usage: "backtest('name or query' [, from, to])", least: 1, most: 3, open: openBacktest}, true
+		return tableFunction{usage: "backtest('name or query' [, from, to])", least: 1, most: 3, open: aboutTarget((*Reader).openBacktest)}, true
 	case "attempts":
-		return tableFunction{usage: "attempts('name or query' [, from, to])", least: 1, most: 3, open: openAttempts}, true
+		return tableFunction{usage: "attempts('name or query' [, from, to])", least: 1, most: 3, open: aboutTarget((*Reader).openAttempts)}, true
 	case "evaluate":
-		return tableFunction{usage: "evaluate('name or query' [, at])", least: 1, most: 2, open: openEvaluate}, true
+		return tableFunction{usage: "evaluate('name or query' [, at])", least: 1, most: 2, open: aboutTarget((*Reader).openEvaluate)}, true
 	case "timeline":
-		return tableFunction{usage: "timeline('name or query', _seq [, from, to])", least: 2, most: 4, open: openTimeline}, true
+		return tableFunction{usage: "timeline('name or query', _seq [, from, to [, version]])", least: 2, most: 5, open: aboutTarget((*Reader).openTimeline)}, true
+	case "match_timeline":
+		return tableFunction{usage: "match_timeline('name', match_id)", least: 2, most: 2, open: aboutTarget((*Reader).openMatchTimeline)}, true
+	case "pending":
+		return tableFunction{usage: "pending('name or query')", least: 1, most: 1, open: aboutTarget((*Reader).openPending)}, true
 	case DeliveryFunction:
 		return tableFunction{usage: DeliveryFunction + "()", open: openDelivery}, true
 	}
@@ -67,38 +74,58 @@ func (rd *Reader) Call(ctx *sql.Context, database, name string, given []*string)
 
 const longestArgument = 16 << 20
 
-func openBacktest(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error) {
-	target, err := syntax.ParseTarget(arguments[0].Value)
-	if err != nil {
-		return nil, err
+// aboutTarget makes the open of a function whose first argument is a pattern's name or a query.
+func aboutTarget(open func(rd *Reader, ctx *sql.Context, database string, target syntax.Target, rest []*syntax.Literal) (*table, error)) opener {
+	return func(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error) {
+		target, err := syntax.ParseTarget(arguments[0].Value)
+		if err != nil {
+			return nil, err
+		}
+		return open(ReaderOf(ctx), ctx, database, target, arguments[1:])
 	}
-	return ReaderOf(ctx).backtest(ctx, database, target, arguments[1], arguments[2])
 }
 
-func openAttempts(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error) {
-	target, err := syntax.ParseTarget(arguments[0].Value)
-	if err != nil {
-		return nil, err
-	}
-	return ReaderOf(ctx).attempts(ctx, database, target, arguments[1], arguments[2])
+func (rd *Reader) openBacktest(ctx *sql.Context, database string, target syntax.Target, rest []*syntax.Literal) (*table, error) {
+	return rd.backtest(ctx, database, target, rest[0], rest[1])
 }
 
-func openEvaluate(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error) {
-	target, err := syntax.ParseTarget(arguments[0].Value)
-	if err != nil {
-		return nil, err
-	}
-	return ReaderOf(ctx).evaluate(ctx, database, target, arguments[1])
+func (rd *Reader) openAttempts(ctx *sql.Context, database string, target syntax.Target, rest []*syntax.Literal) (*table, error) {
+	return rd.attempts(ctx, database, target, rest[0], rest[1])
 }
 
-func openTimeline(ctx *sql.Context, database string, arguments []*syntax.Literal) (*table, error) {
-	target, err := syntax.ParseTarget(arguments[0].Value)
+func (rd *Reader) openEvaluate(ctx *sql.Context, database string, target syntax.Target, rest []*syntax.Literal) (*table, error) {
+	return rd.evaluate(ctx, database, target, rest[0])
+}
+
+func (rd *Reader) openPending(ctx *sql.Context, database string, target syntax.Target, _ []*syntax.Literal) (*table, error) {
+	return rd.pending(ctx, database, target)
+}
+
+func (rd *Reader) openTimeline(ctx *sql.Context, database string, target syntax.Target, rest []*syntax.Literal) (*table, error) {
+	seq, errSeq := wholeNumber(rest[0], "the second argument of timeline() is an event's _seq")
+	version, errVersion := wholeNumber(rest[3], "the fifth argument of timeline() is a match_version")
+	if err := cmp.Or(errSeq, errVersion); err != nil {
+		return nil, err
+	}
+	return rd.timeline(ctx, database, target, seq, rest[1], rest[2], int64(version))
+}
+
+func (rd *Reader) openMatchTimeline(ctx *sql.Context, database string, target syntax.Target, rest []*syntax.Literal) (*table, error) {
+	id, err := wholeNumber(rest[0], "the second argument of match_timeline() is a match_id")
 	if err != nil {
 		return nil, err
 	}
-	seq, err := strconv.ParseUint(arguments[1].Value, 10, 63)
-	if err != nil {
-		return nil, failure.New(mysql.ERWrongArguments, "the second argument of timeline() is an event's _seq, not %s", arguments[1])
+	return rd.matchTimeline(ctx, database, target, id)
+}
+
+// wholeNumber is 0 for an argument that is left out.
+func wholeNumber(argument *syntax.Literal, meaning string) (uint64, error) {
+	if argument == nil {
+		return 0, nil
 	}
-	return ReaderOf(ctx).timeline(ctx, database, target, seq, arguments[2], arguments[3])
+	number, err := strconv.ParseUint(argument.Value, 10, 63)
+	if err != nil {
+		return 0, failure.New(mysql.ERWrongArguments, "%s, not %s", meaning, argument)
+	}
+	return number, nil
 }

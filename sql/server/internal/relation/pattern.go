@@ -13,6 +13,7 @@ import (
 	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/sql/internal/selection"
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
+	"github.com/sequentdb/sequent/sql/server/internal/hindsight"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 	"github.com/sequentdb/sequent/storage/column"
 	"github.com/sequentdb/sequent/storage/memory"
@@ -77,6 +78,9 @@ func CheckPattern(ctx *sql.Context, scope *lookup.Scope, pattern *catalog.Patter
 	case status.Behind || status.State == live.Building:
 		failure.Advise(ctx, "pattern `%s` is %s behind, so the newest matches may be missing; SHOW PATTERNS shows its progress",
 			name, failure.Counted(status.LagEvents, "event"))
+	}
+	if wait := hindsight.WaitOf(ctx, scope, status); wait.IsStuck {
+		failure.Advise(ctx, "the clock of pattern `%s` is waiting for %s, so newer matches are withheld", name, wait.For)
 	}
 	if status.LateEvents > 0 {
 		failure.Advise(ctx, "pattern `%s` has left out %s; SHOW LATE EVENTS FOR %[1]s lists them, and ALTER PATTERN %[1]s REBUILD takes them in",

@@ -15,6 +15,7 @@ import (
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 	"github.com/sequentdb/sequent/sql/server/internal/tables"
+	"github.com/sequentdb/sequent/storage"
 	"github.com/sequentdb/sequent/storage/memory"
 )
 
@@ -31,6 +32,9 @@ type Txn struct {
 	open
 	// nextMode is that of SET TRANSACTION, until the transaction that it is for has ended.
 	nextMode *accessMode
+	writes   Writes
+	// hasDefined tells that the running statement has changed definitions.
+	hasDefined bool
 }
 
 // open is what ends with a transaction, besides its writes.
@@ -60,15 +64,18 @@ type Savepoint struct {
 	name   string
 	writes ingest.Savepoint
 	tables tables.Savepoint
+	// pending is Writes.Pending.
+	pending uint64
 }
 
 // Mark returns the point that the transaction has reached.
 func (t *Txn) Mark() Savepoint {
-	return Savepoint{writes: t.Events.Savepoint(), tables: t.Tables.Savepoint()}
+	return Savepoint{writes: t.Events.Savepoint(), tables: t.Tables.Savepoint(), pending: t.writes.Pending}
 }
 
 // RollbackTo undoes the writes since a point.
 func (t *Txn) RollbackTo(point Savepoint) error {
+	t.writes.settle(&t.writes.RolledBack, point.pending)
 	t.Tables.RollbackTo(point.tables)
 	return t.Events.RollbackTo(point.writes)
 }
@@ -80,12 +87,19 @@ func (t *Txn) Commit(ctx *sql.Context) error {
 		return nil
 	}
 	late, err := t.Tables.Commit(t.Events)
+	if err == nil {
+		t.writes.settle(&t.writes.Stored, 0)
+	} else if t.scope.Engine.Store.Err() != nil || errors.Is(err, storage.ErrNotPrimary) || errors.Is(err, ingest.ErrClosed) {
+		t.writes.Pending = max(t.writes.Pending, 1) // the library commits before its statement is counted
+		t.writes.settle(&t.writes.Unknown, 0)
+	}
 	t.warnOfLateRows(ctx, late)
 	return err
 }
 
 // Rollback ends the transaction and keeps nothing of it.
 func (t *Txn) Rollback(ctx *sql.Context) {
+	t.writes.settle(&t.writes.RolledBack, 0)
 	t.Events.Rollback()
 	t.Tables.Rollback()
 	t.held.Release()
@@ -98,7 +112,7 @@ func (t *Txn) Rollback(ctx *sql.Context) {
 
 // Atomically runs a statement so that it leaves nothing if it fails, and commits it unless a transaction is open.
 func (t *Txn) Atomically(ctx *sql.Context, run func() error) error {
-	t.statementStart = t.Mark()
+	t.statementStart, t.hasDefined = t.Mark(), false
 	nextMode := t.nextMode
 	err := run()
 	if t.nextMode == nextMode && nextMode != nil && commitsEachStatement(ctx) {
@@ -134,17 +148,24 @@ func (t *Txn) Change(run func(*sql.Context) error) action.Action {
 		if t.IsReadOnly(ctx) {
 			return sql.ErrReadOnlyTransaction.New()
 		}
-		if err := t.Commit(ctx); err != nil {
+		if err := t.CommitBeforeChange(ctx); err != nil {
 			return err
 		}
 		return run(ctx)
 	})
 }
 
+// CommitBeforeChange is for a statement that cannot be rolled back, and is a write even if it changes no row.
+func (t *Txn) CommitBeforeChange(ctx *sql.Context) error {
+	t.hasDefined = true
+	return t.Commit(ctx)
+}
+
 // NothingToDo is the action of IF EXISTS or IF NOT EXISTS in place of an error.
 func (t *Txn) NothingToDo(cause error) action.Action {
 	return t.Change(func(ctx *sql.Context) error {
 		failure.Note(ctx, cause)
+		t.hasDefined = false
 		return nil
 	})
 }

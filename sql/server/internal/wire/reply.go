@@ -39,6 +39,9 @@ func (r *Reply) Changed(rows, insertID uint64, info string) {
 	r.result.RowsAffected, r.result.InsertID, r.result.Info = rows, insertID, info
 }
 
+// RowsChanged returns what Changed was told.
+func (r *Reply) RowsChanged() uint64 { return r.result.RowsAffected }
+
 // Columns makes the answer a result set.
 func (r *Reply) Columns(fields []*querypb.Field) { r.result.Fields = r.conn.Describe(fields) }
 

@@ -83,7 +83,7 @@ func (w *Writer) leaveTransaction(ctx *sql.Context) error {
 }
 
 func (w *Writer) truncate(ctx *sql.Context, stream *catalog.Stream) error {
-	if err := w.txn.Commit(ctx); err != nil {
+	if err := w.txn.CommitBeforeChange(ctx); err != nil {
 		return err
 	}
 	return w.scope.Engine.Patterns.Truncate(ctx, stream)
