@@ -48,7 +48,7 @@ func (m *Manager) Put(ctx context.Context, given *catalog.Pattern, replacing Rep
 	if err != nil {
 		return nil, err
 	}
-	if err := m.catchUp(ctx, p); err != nil {
+	if err := m.catchUpReporting(ctx, p, reporterOf(ctx)); err != nil {
 		switch {
 		case p.ctx.Err() != nil:
 		case replaced:

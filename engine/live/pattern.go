@@ -168,12 +168,17 @@ func (m *Manager) await(ctx context.Context, p *pattern, ready func(*shown) bool
 
 // catchUp waits until a pattern has matched every acknowledged commit, or has stopped.
 func (m *Manager) catchUp(ctx context.Context, p *pattern) error {
+	return m.catchUpReporting(ctx, p, func(int64) {})
+}
+
+func (m *Manager) catchUpReporting(ctx context.Context, p *pattern, report func(time int64)) error {
 	clock := m.look(p).clock
 	goal := progressAt(clock.Head())
 	return m.await(ctx, p, func(s *shown) bool {
 		if s.clock != clock { // it was replaced meanwhile
 			clock, goal = s.clock, progressAt(s.clock.Head())
 		}
+		report(s.at.Position.Time)
 		return !p.takingOver && (!s.record.State.active() || s.at.covers(goal))
 	})
 }

@@ -111,6 +111,7 @@ func (m *Manager) rebuild(ctx context.Context, p *pattern) error {
 		write := m.store.NewWrite()
 		defer write.Close()
 		r.drainTo(write, p.id)
+		reporterOf(ctx)(r.at.Position.Time)
 		return write.Commit(false)
 	})
 	if err != nil {

@@ -161,6 +161,9 @@ func (m *Manager) beginVersion(c *ingest.Change, p, next *pattern, query *machin
 	if err := m.begin(c, next, query, head, reached); err != nil {
 		return err
 	}
+	if p.definition.FromNow && next.definition.FromNow { // or REBUILD would drop the old rows and put none in their place
+		next.record.Origin = p.record.Origin
+	}
 	if clock == p.clock { // the old rows still lack those events
 		next.record.LateAfter, next.record.LateBase, next.record.Horizon = p.record.LateAfter, p.record.LateBase, p.record.Horizon
 	}

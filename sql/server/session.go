@@ -80,7 +80,7 @@ func (s *Server) newSession(c *mysql.Conn, conn *wire.Conn) (*session, error) {
 		txn:         txn,
 		reader:      reader,
 		plain:       planner,
-		define:      define.NewPlanner(scope, txn, planner),
+		define:      define.NewPlanner(scope, txn, planner, reader),
 		show:        show.NewPlanner(scope, planner, s.status, conn.TLS()),
 		prepared:    map[string]string{},
 		kept:        conn.Memory.Part(),

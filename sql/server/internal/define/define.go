@@ -14,20 +14,22 @@ import (
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 	"github.com/sequentdb/sequent/sql/server/internal/plain"
+	"github.com/sequentdb/sequent/sql/server/internal/relation"
 	"github.com/sequentdb/sequent/sql/server/internal/transaction"
 	"github.com/sequentdb/sequent/sql/syntax"
 )
 
 // Planner plans one session's statements that define things.
 type Planner struct {
-	scope *lookup.Scope
-	txn   *transaction.Txn
-	plain *plain.Planner
+	scope  *lookup.Scope
+	txn    *transaction.Txn
+	plain  *plain.Planner
+	reader *relation.Reader
 }
 
 // NewPlanner returns a session's planner.
-func NewPlanner(scope *lookup.Scope, txn *transaction.Txn, planner *plain.Planner) *Planner {
-	return &Planner{scope: scope, txn: txn, plain: planner}
+func NewPlanner(scope *lookup.Scope, txn *transaction.Txn, planner *plain.Planner, reader *relation.Reader) *Planner {
+	return &Planner{scope: scope, txn: txn, plain: planner, reader: reader}
 }
 
 // Alter plans PAUSE, RESUME or REBUILD.

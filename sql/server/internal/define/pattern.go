@@ -45,7 +45,9 @@ func (p *Planner) CreatePattern(ctx *sql.Context, st *syntax.CreatePattern) (act
 		return action.Action{}, err
 	}
 	return p.txn.Change(func(ctx *sql.Context) error {
-		created, err := p.scope.Engine.Patterns.Put(ctx, definition, replacingOf(st))
+		building, stop := p.reader.ShowBuilding(ctx, compiled.Query)
+		defer stop()
+		created, err := p.scope.Engine.Patterns.Put(building, definition, replacingOf(st))
 		if errors.Is(err, live.ErrStillBuilding) {
 			failure.Advise(ctx, "pattern `%s` has been replaced, and goes on catching up; SHOW PATTERNS shows its progress", definition.Name)
 			return nil
@@ -107,18 +109,29 @@ func (p *Planner) alterPattern(ctx *sql.Context, st *syntax.Alter) (action.Actio
 		err = p.scope.RequireInputsOf(ctx, pattern)
 	}
 	return p.txn.Change(func(ctx *sql.Context) error {
-		patterns := p.scope.Engine.Patterns
-		alter := patterns.Resume
+		var err error
 		switch st.Action {
 		case syntax.Pause:
-			return patterns.Pause(ctx, pattern)
+			return p.scope.Engine.Patterns.Pause(ctx, pattern)
 		case syntax.Rebuild:
-			alter = patterns.Rebuild
+			err = p.rebuild(ctx, pattern)
+		default:
+			err = p.scope.Engine.Patterns.Resume(ctx, pattern)
 		}
-		if err := alter(ctx, pattern); err != nil {
+		if err != nil {
 			return err
 		}
 		_, _ = relation.CheckPattern(ctx, p.scope, pattern) // for its warnings
 		return nil
 	}), err
+}
+
+func (p *Planner) rebuild(ctx *sql.Context, pattern *catalog.Pattern) error {
+	compiled, err := plan.CompileTarget(p.scope.Catalog(), pattern.Database, syntax.Target{Name: syntax.Name{Name: pattern.Name}})
+	if err != nil { // the engine has the better words for it
+		return p.scope.Engine.Patterns.Rebuild(ctx, pattern)
+	}
+	building, stop := p.reader.ShowBuilding(ctx, compiled.Query)
+	defer stop()
+	return p.scope.Engine.Patterns.Rebuild(building, pattern)
 }

@@ -91,7 +91,7 @@ func (sh *shared) As(user string) *Session {
 	s.Txn = transaction.New(s.Scope, sh.tables)
 	s.Reader = relation.NewReader(s.Scope, s.Txn, sh.library.ProcessList)
 	s.Plain = plain.NewPlanner(sh.library, s.Scope, s.Txn, s.Reader)
-	s.Define = define.NewPlanner(s.Scope, s.Txn, s.Plain)
+	s.Define = define.NewPlanner(s.Scope, s.Txn, s.Plain, s.Reader)
 	s.Write = write.NewWriter(s.Scope, s.Txn, s.Plain, &reading.Rules{})
 	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: user, Address: "localhost"}, 1)
 	base.SetCurrentDatabase(engine.DefaultDatabase)
