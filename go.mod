@@ -26,6 +26,7 @@ require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bufbuild/protocompile v0.14.1
+	github.com/coder/websocket v1.8.17
 	github.com/coregx/ahocorasick v0.3.1
 	github.com/gaissmai/bart v0.32.2
 	github.com/minio/minio-go/v7 v7.0.98

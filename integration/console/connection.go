@@ -12,7 +12,16 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-const codeAccessDenied = 1045
+// MySQL's numbers for errors.
+const (
+	codeDatabaseDenied  = 1044
+	codeAccessDenied    = 1045
+	codeTableDenied     = 1142
+	codePrivilegeDenied = 1227
+	codeStandby         = 1290
+	codeInterrupted     = 1317
+	codeAccountLocked   = 3118
+)
 
 // connection is one request's connection to the MySQL server.
 type connection struct {
@@ -47,18 +56,41 @@ func (c *console) connect(r *http.Request, who credentials, database string) (*c
 	return &connection{conn, pool}, nil
 }
 
+// open connects for a script, or refuses the request. A login that no longer works ends the session.
+func (c *console) open(w http.ResponseWriter, r *http.Request, s script) (_ *connection, ok bool) {
+	conn, err := c.connect(r, s.session.credentials, s.Database)
+	if err == nil {
+		return conn, true
+	}
+	status := statusOf(err)
+	if status == http.StatusUnauthorized {
+		c.sessions.end(s.session.token)
+		err = errLoginRefused
+	}
+	refuse(w, status, err)
+	return nil, false
+}
+
 // close rolls back a transaction that is still open.
 func (c *connection) close() {
 	_ = c.Close()
 	_ = c.pool.Close()
 }
 
+// codeOf is 0 for an error that is not the server's answer.
+func codeOf(err error) uint16 {
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return refusal.Number
+	}
+	return 0
+}
+
 // statusOf gives the HTTP status for a failure to connect.
 func statusOf(err error) int {
-	switch refusal, refused := errors.AsType[*mysql.MySQLError](err); {
-	case !refused:
+	switch codeOf(err) {
+	case 0:
 		return http.StatusServiceUnavailable
-	case refusal.Number == codeAccessDenied:
+	case codeAccessDenied, codeAccountLocked:
 		return http.StatusUnauthorized
 	}
 	return http.StatusBadRequest

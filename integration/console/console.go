@@ -4,10 +4,15 @@
 //
 //	GET, POST, DELETE /api/session   who is logged in; log in; log out
 //	POST /api/run                    run statements, and stream their results
+//	POST /api/cancel                 stop a run, whose reply then says what became of each statement
+//	POST /api/allowed                tell which statements the user has the privileges for
 //	POST /api/check                  find a mistake in statements without running them
-//	POST /api/outline                take a query apart
+//	POST /api/outline                take the last statement apart
 //
 // These serve the page alone, and change with it.
+//
+// A run has a goroutine beside the request's, which writes its beats and kills its statement. They share the
+// lineWriter and the watcher, each of which has a lock of its own.
 package console
 
 import (
@@ -18,9 +23,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"mime"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/sequentdb/sequent/integration/internal/site"
@@ -40,7 +47,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%
 var assets embed.FS
 
 //go:embed assets/index.html
-var page []byte
+var page string
 
 // Config says how to serve the console.
 type Config struct {
@@ -60,15 +67,30 @@ type console struct {
 func New(config Config) http.Handler {
 	c := &console{Config: config, sessions: newSessions()}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", servePage)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { servePage(w, http.StatusOK, "") })
 	mux.Handle("GET /assets/{file}", http.FileServerFS(assets))
 	mux.HandleFunc("POST /api/session", c.logIn)
 	mux.HandleFunc("DELETE /api/session", c.logOut)
 	mux.HandleFunc("GET /api/session", c.whoIsLoggedIn)
 	mux.HandleFunc("POST /api/run", c.withScript(c.run))
+	mux.HandleFunc("POST /api/cancel", c.withScript(cancelRun))
+	mux.HandleFunc("POST /api/allowed", c.withScript(c.allowed))
 	mux.HandleFunc("POST /api/check", c.withScript(c.check))
 	mux.HandleFunc("POST /api/outline", c.withScript(serveOutline))
 	return c.guard(mux)
+}
+
+// NewStandby returns the handler of a server that takes no clients. All but the page's files answer 503 with the refusal, and the page shows it.
+func NewStandby(config Config, refusal func() error) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		servePage(w, http.StatusServiceUnavailable, refusal().Error())
+	})
+	mux.Handle("GET /assets/{file}", http.FileServerFS(assets))
+	mux.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusServiceUnavailable, line{Error: &failure{Code: codeStandby, Message: refusal().Error()}})
+	})
+	return (&console{Config: config}).guard(mux)
 }
 
 // guard keeps other sites out.
@@ -93,11 +115,13 @@ func (c *console) guard(next http.Handler) http.Handler {
 	})
 }
 
-func servePage(w http.ResponseWriter, _ *http.Request) {
+// servePage has the notice for those who run no script.
+func servePage(w http.ResponseWriter, status int, notice string) {
 	nonce := rand.Text()
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf(policy, nonce))
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = w.Write(bytes.Replace(page, []byte("{{nonce}}"), []byte(nonce), 1))
+	w.WriteHeader(status)
+	_, _ = strings.NewReplacer("{{nonce}}", nonce, "{{notice}}", html.EscapeString(notice)).WriteString(w, page)
 }
 
 // receive decodes a request's body, or refuses the request.

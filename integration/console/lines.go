@@ -4,16 +4,17 @@ import (
 	"encoding/json"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // flushDelay is the longest that a line waits for others to share its packet.
 const flushDelay = 50 * time.Millisecond
 
-// lineWriter streams a reply as JSON Lines.
+// lineWriter streams a reply as JSON Lines. It is safe for concurrent use.
 type lineWriter struct {
 	// size counts the bytes written.
-	size int
+	size atomic.Int64
 
 	mu      sync.Mutex
 	w       http.ResponseWriter // nil once closed
@@ -32,7 +33,7 @@ func (l *lineWriter) write(next line) error {
 	if err != nil {
 		return err
 	}
-	l.size += len(text)
+	l.size.Add(int64(len(text)))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.waiting {

@@ -22,7 +22,9 @@ const (
 )
 
 var (
-	errLoggedOut       = errors.New("you are not logged in")
+	errLoggedOut       = errors.New("your session has ended: it has expired, the server has restarted, or you have logged out in another tab")
+	errLoginRefused    = errors.New("your session has ended: your password has changed, or your account is locked or gone")
+	errOtherUser       = errors.New("another user has logged in from this browser")
 	errTooManySessions = fmt.Errorf("the console has its limit of %d sessions; try again later", maxSessions)
 	errTooManyRequests = fmt.Errorf("a session may run at most %d requests at a time", maxSessionRequests)
 )
@@ -40,6 +42,7 @@ type session struct {
 	started, used time.Time
 	// requests holds a value for each that is under way.
 	requests chan struct{}
+	runs     runs
 }
 
 func (s *session) expired() bool {
@@ -158,8 +161,11 @@ func (c *console) withScript(serve func(http.ResponseWriter, *http.Request, scri
 			refuse(w, http.StatusTooManyRequests, errTooManyRequests)
 			return
 		}
-		if sent, ok := receive[script](w, r); ok {
-			sent.who = s.credentials
+		sent, ok := receive[script](w, r)
+		if ok && sent.User != "" && sent.User != s.User {
+			refuse(w, http.StatusUnauthorized, errOtherUser)
+		} else if ok {
+			sent.session = s
 			serve(w, r, sent)
 		}
 	}

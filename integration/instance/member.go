@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/sequentdb/sequent/integration/console"
 	"github.com/sequentdb/sequent/integration/internal/replication"
 	"github.com/sequentdb/sequent/sql/connector"
 	"github.com/sequentdb/sequent/sql/server"
@@ -76,6 +77,10 @@ func StartMember(config Config, group Replication) (_ *Member, err error) {
 	m.standby.Handle(metricsRoute, metricsHandler([]prometheus.Collector{m.group}))
 	m.standby.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { answer(w, m.group.Trouble()) })
 	m.standby.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { answer(w, m.refusal()) })
+	page := console.NewStandby(console.Config{Hosts: config.HTTPHosts, TLS: config.TLS}, m.refusal)
+	for _, route := range []string{"GET /{$}", "GET /assets/", "/api/"} {
+		m.standby.Handle(route, page)
+	}
 	var closeHTTP func() error
 	if m.HTTPAddr, closeHTTP, err = config.serveHTTP(http.HandlerFunc(m.route)); err != nil {
 		return nil, errors.Join(err, socket.Close())

@@ -12,7 +12,7 @@ const { outputFiles, metafile } = await build({
   bundle: true,
   minify: true,
   format: "esm",
-  target: ["chrome123", "firefox120", "safari17.5"],
+  target: ["chrome123", "firefox124", "safari17.5"],
   supported: { "template-literal": false }, // keeps the bundle on one line
   legalComments: "none",
   banner: { js: "// Built from integration/console/web. The libraries' licences are in licenses.txt." },

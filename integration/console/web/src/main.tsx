@@ -1,14 +1,16 @@
 import { render } from "preact";
-import { useState } from "preact/hooks";
-import { currentUser, news } from "./data/api";
-import { useEvent } from "./hooks";
-import { Login } from "./pages/Login";
+import { resume } from "./data/login";
+import { session } from "./data/state";
+import { useShared } from "./hooks";
+import { Login, Standby } from "./pages/Login";
 import { Shell } from "./pages/Shell";
 
-function App({ initialUser }: { initialUser: string }) {
-  const [user, setUser] = useState(initialUser);
-  useEvent(news, "loggedout", () => setUser(""));
-  return user ? <Shell user={user} /> : <Login onLogin={setUser} />;
+function App() {
+  const { user, reason, standby } = useShared(session);
+  if (standby) return <Standby refusal={standby} />;
+  return user ? <Shell key={user} user={user} /> : <Login reason={reason} />;
 }
 
-render(<App initialUser={await currentUser().catch(() => "")} />, document.body);
+// The login page meets the same trouble, and shows it.
+await resume().catch(() => {});
+render(<App />, document.body);

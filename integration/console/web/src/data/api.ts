@@ -1,147 +1,109 @@
-import type { Sql } from "./sql";
+import { cancellation, type Fault, Lost, messageOf, ServerError, type Span } from "./errors";
+import { ask, exchange, stallTime } from "./http";
+import { type Cell, type Line, recordsOf, Reply, type Table } from "./reply";
+import { list, type Sql } from "./sql";
+import { changes, randomId } from "./state";
 
-/** Values stay text, since numbers and dates would lose digits. */
-export type Cell = string | null;
-export type Column = { name: string; type: string };
-export type Table = { columns: Column[]; rows: Cell[][]; truncated: boolean };
-/** Where a statement stands in its script. */
-export type Span = { from: number; to: number };
-export type Result = Table & Span & { changed: number; warnings: string[] };
+/** What CREATE PATTERN says besides its query. */
+export type Definition = { name: string; fromNow: boolean; retention: string; comment: string };
 
-export type Lane = { variable: string; negated: boolean; streams: string[][] };
-export type Outline = {
-  query: string;
-  condition: boolean;
-  lanes?: Lane[];
+/** These two are described in outline.go. */
+export type Query = {
+  kind: "sequence" | "condition" | "rows" | "window" | "name";
+  text: string;
+  from: number;
+  isBacktest: boolean;
   range: [from: string, to: string];
+  inputs: string[][];
   types: string;
-  retention: string;
+  definition?: Definition;
+};
+export type Outline = { statement: Span; database: string; settings: string; isRepeatable: boolean; query?: Query };
+
+/** settings are statements to run in front of every script. */
+export type Scope = { database: string; settings?: string };
+
+type Attention = {
+  /** Stops the statement that is running. */
+  signal?: AbortSignal;
+  /** Is set if someone is waiting, who also gets the warnings. */
+  onProgress?: (reply: Reply) => void;
+  /** A client that may write never hangs up by itself, since only the reply says what was stored. */
+  mayWrite?: boolean;
 };
 
-type Fault = Span & { code: number; message: string };
-type Line = {
-  connection?: string;
-  columns?: Column[];
-  row?: Cell[];
-  done?: Span & { truncated: boolean; changed: number; warnings?: string[] };
-  error?: Fault;
-  end?: { database: string };
-};
-
-export class ServerError extends Error {
-  readonly statement: Span;
-  constructor(fault: Fault) {
-    super(fault.message);
-    this.statement = fault;
-  }
-}
-
-/** The server counts lines from the start of the statement, and the editor from that of the script. */
-export function messageIn(script: string, { message, statement }: ServerError): string {
-  const linesBefore = script.slice(0, statement.from).split("\n").length - 1;
-  return message.replace(/^line (\d+),/, (_, line) => `line ${Number(line) + linesBefore},`);
-}
-
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
-
-/** Announces "loggedout" when the server no longer takes the session, and "changed" after the user changed something. */
-export const news = new EventTarget();
-
-async function send(method: string, path: string, body?: object, signal?: AbortSignal): Promise<Response> {
-  const headers = { "Content-Type": "application/json" };
-  const response = await fetch("api/" + path, { method, headers, body: JSON.stringify(body), signal }).catch((error: unknown) => {
-    throw signal?.aborted ? error : new Error("The server cannot be reached.");
-  });
-  if (response.ok) return response;
-  if (response.status === 401) news.dispatchEvent(new Event("loggedout"));
-  const { error }: Line = await response.json().catch(() => ({}));
-  throw error ? new ServerError(error) : new Error(`The server answered ${response.status} ${response.statusText}.`);
-}
-
-const userOf = async (response: Promise<Response>) => ((await (await response).json()) as { user: string }).user;
-export const currentUser = () => userOf(send("GET", "session"));
-export const logIn = (user: string, password: string) => userOf(send("POST", "session", { user, password }));
-export const logOut = () => userOf(send("DELETE", "session"));
-
-async function* linesOf(response: Response): AsyncGenerator<Line[]> {
-  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = chunk.value.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? "";
-    yield lines.map((line): Line => JSON.parse(line));
-  }
-}
-
-/** What a script has given so far. */
-export type Reply = { results: Result[]; connection?: string; database?: string };
-type RunOptions = { limit?: number; verbose?: boolean; onProgress?: (reply: Reply) => void };
-
-/** Runs statements in one database, until its signal says to stop. */
+/** Runs statements in one database. */
 export class Client {
   constructor(
-    readonly database: string,
-    readonly signal?: AbortSignal,
+    readonly scope: Scope,
+    readonly attention: Attention = {},
   ) {}
 
-  private post(path: string, sql: string, options?: object) {
-    return send("POST", path, { database: this.database, sql, ...options }, this.signal);
+  within(scope: Scope): Client {
+    return new Client(scope, this.attention);
   }
 
-  async run(script: Sql, { limit, verbose, onProgress }: RunOptions = {}): Promise<Reply> {
-    const reply: Reply = { results: [] };
-    let open: Result | undefined;
-    const begin = (columns: Column[]): Result => {
-      const result = { columns, rows: [], truncated: false, from: 0, to: 0, changed: 0, warnings: [] };
-      reply.results.push(result);
-      return result;
-    };
-    for await (const lines of linesOf(await this.post("run", script.text, { limit, verbose }))) {
-      for (const line of lines) {
-        if (line.row) open?.rows.push(line.row);
-        else if (line.columns) open = begin(line.columns);
-        else if (line.connection) reply.connection = line.connection;
-        else if (line.done) open = void Object.assign(open ?? begin([]), line.done);
+  private ask<Answer>(path: string, sql: string): Promise<Answer> {
+    return ask("POST", path, { database: this.scope.database, sql }, { signal: this.attention.signal });
+  }
+
+  /** Runs a script to its end. What goes wrong is in the reply. */
+  async follow(text: string, limit?: number): Promise<Reply> {
+    const { signal, onProgress, mayWrite } = this.attention;
+    const reply = new Reply((this.scope.settings ?? "") + text);
+    const id = mayWrite ? randomId() : undefined;
+    let isAbandoned = false;
+    const cancel = () => ask("POST", "cancel", { id }).catch(() => (isAbandoned = true));
+    const patience = () => (isAbandoned ? -1 : signal?.aborted ? stallTime : Infinity);
+    try {
+      if (signal?.aborted) throw cancellation();
+      if (mayWrite) signal?.addEventListener("abort", cancel);
+      const request = { database: this.scope.database, sql: reply.script, limit, id, verbose: mayWrite || !!onProgress };
+      for await (const lines of exchange<Line>("POST", "run", request, mayWrite ? { patience } : { signal })) {
+        lines.forEach((line) => reply.take(line));
+        onProgress?.(reply);
       }
-      onProgress?.(reply);
-      const last = lines.at(-1);
-      if (last?.error) throw new ServerError(last.error);
-      if (last?.end) return { ...reply, database: last.end.database };
+      throw new Lost("The server broke off its reply.");
+    } catch (error) {
+      if (!reply.hasEnded) reply.fail(error);
     }
-    throw new Error("The server broke off its reply.");
+    signal?.removeEventListener("abort", cancel);
+    return reply;
   }
 
   async table(statement: Sql, limit = 100_000): Promise<Table> {
-    return (await this.run(statement, { limit })).results.at(-1)!;
+    const { error, outcomes } = await this.follow(statement.text, limit);
+    if (error) throw error;
+    return outcomes.at(-1)!;
   }
 
-  /** Gives each row as an object. The caller says which columns the statement has. */
   async records<Row extends Record<string, Cell>>(statement: Sql): Promise<Row[]> {
-    const table = await this.table(statement);
-    return table.rows.map((row) => recordOf(table, row) as Row);
+    return recordsOf<Row>(await this.table(statement));
   }
 
-  /** Runs statements that change something, and returns their warnings. */
+  /** Runs statements that change something, and returns their warnings. It throws Lost if it cannot tell whether they did. */
   async change(script: Sql): Promise<string[]> {
-    try {
-      return (await this.run(script, { verbose: true })).results.flatMap((result) => result.warnings);
-    } finally {
-      news.dispatchEvent(new Event("changed"));
+    const reply = await this.follow(script.text);
+    changes.set(changes.value + 1);
+    if (reply.isInDoubt) {
+      const cause = messageOf(reply.error).replace(/\.$/, "");
+      throw new Lost(`${cause}, so it is unknown whether this was stored. Look before you try again.`);
     }
+    if (reply.outcomes.at(-1)?.progress !== "done") throw reply.error;
+    return reply.outcomes.flatMap((outcome) => outcome.warnings);
   }
 
   async check(text: string): Promise<ServerError | undefined> {
-    const { error }: Line = await (await this.post("check", text)).json();
-    return error && new ServerError(error);
+    const { error } = await this.ask<{ error?: Fault }>("check", text);
+    return error && new ServerError(error, text);
   }
 
-  async outline(text: string): Promise<Outline | null> {
-    return (await this.post("outline", text)).json();
+  outline(text: string): Promise<Outline> {
+    return this.ask("outline", text);
+  }
+
+  /** Tells for each statement whether the user has its privileges. None is run. */
+  allowed(statements: Sql[]): Promise<boolean[]> {
+    return this.ask("allowed", list(statements, ";").text);
   }
 }
-
-export const recordOf = (table: Pick<Table, "columns">, row: Cell[]): Record<string, Cell> =>
-  Object.fromEntries(table.columns.map((column, i) => [column.name, row[i] ?? null]));
-
-export const isNumeric = (column: Column) => /INT$|DECIMAL|DOUBLE|FLOAT/.test(column.type);

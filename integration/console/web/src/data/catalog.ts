@@ -1,19 +1,31 @@
-import { type Cell, type Client, type Outline } from "./api";
-import { floorTo, parseTime, roundStep, timeText, units } from "./format";
-import { name, type Sql, sql } from "./sql";
+import type { Client, Query } from "./api";
+import type { Cell } from "./reply";
+import { list, name, type Sql, sql } from "./sql";
 
 export type Pattern = Record<"name" | "state" | "matches" | "late_events" | "lag_events" | "version" | "last_match_id", string> &
-  Record<"clock" | "open_attempts" | "state_bytes" | "error", Cell>;
+  Record<"clock" | "open_attempts" | "state_bytes" | "cpu_seconds" | "error" | "waiting_for", Cell>;
 export type Stream = Record<"name" | "time_column", string> & Record<"events" | "oldest" | "newest" | "key" | "received", Cell>;
-export type Field = Record<"table" | "name" | "type" | "nullable", string> & { initial: Cell };
+export type Field = Record<"table" | "name" | "type" | "nullable" | "extra", string> & { initial: Cell };
+
+/** Something that a pattern reads or feeds. An indirect one is read by an inner pattern. */
+export type Neighbour = { kind: string; schema: string; name: string; indirect?: boolean };
+export type Links = { schema: string; name: string; inputs: Neighbour[]; readers: Neighbour[] };
 
 export const listPatterns = (client: Client) => client.records<Pattern>(sql`SHOW PATTERNS`);
 export const listStreams = (client: Client) => client.records<Stream>(sql`SHOW STREAMS`);
 
 export const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 
-/** A pattern for LIKE that finds one name. */
-export const only = (text: string) => text.replace(/[\\%_]/g, "\\$&");
+/** Makes text stand for itself in a pattern for LIKE. */
+export const literally = (text: string) => text.replace(/[\\%_]/g, "\\$&");
+
+export async function findPattern(
+  client: Client,
+  pattern: string,
+  database = client.scope.database,
+): Promise<Pattern | undefined> {
+  return (await client.records<Pattern>(sql`SHOW PATTERNS FROM ${name(database)} LIKE ${literally(pattern)}`))[0];
+}
 
 export async function listDatabases(client: Client): Promise<string[]> {
   const { rows } = await client.table(sql`SHOW DATABASES`);
@@ -22,75 +34,50 @@ export async function listDatabases(client: Client): Promise<string[]> {
 
 export const listFields = (client: Client, table?: string) =>
   client.records<Field>(sql`
-    SELECT table_name AS ${name("table")}, column_name AS name, column_type AS type, is_nullable AS nullable, column_default AS initial
+    SELECT table_name AS ${name("table")}, column_name AS name, column_type AS type, is_nullable AS nullable, column_default AS initial, extra AS extra
     FROM information_schema.columns WHERE table_schema = DATABASE() ${table ? sql`AND table_name = ${table}` : sql``}
     ORDER BY table_name, ordinal_position`);
 
 /** The columns that the server fills in. */
 export const isStamp = (field: Field) => field.name === "_time" || field.name === "_seq";
+export const isWritable = (field: Field) => !isStamp(field) && !field.extra.includes("STORED GENERATED");
 
-export async function definitionOf(client: Client, kind: Sql, ...path: string[]): Promise<string> {
-  return (await client.table(sql`SHOW CREATE ${kind} ${name(...path)}`)).rows[0]![1]!;
+export async function definitionOf(client: Client, kind: Sql, object: Sql): Promise<string> {
+  return (await client.table(sql`SHOW CREATE ${kind} ${object}`)).rows[0]![1]!;
 }
 
-export async function outlineOf(client: Client, pattern: string): Promise<Outline> {
-  return (await client.outline(await definitionOf(client, sql`PATTERN`, pattern)))!;
+export async function queryOf(client: Client, pattern: Sql): Promise<Query> {
+  return (await client.outline(await definitionOf(client, sql`PATTERN`, pattern))).query!;
 }
 
-/** Returns how to read the time of a stream's events, which may be a number of some unit. */
-export async function clockOf(client: Client, path: string[]): Promise<(event: Record<string, Cell>) => bigint> {
-  const definition = await definitionOf(client, sql`STREAM`, ...path);
-  const [, quoted, unit] = [
-    ...definition.matchAll(/^\) TIME (?:`((?:[^`]|``)+)`|_time)(?: (\w*SECOND|MINUTE|HOUR|DAY|WEEK))?/gm),
-  ].at(-1)!;
-  const column = quoted?.replaceAll("``", "`") ?? "_time";
-  return (event) => {
-    const value = event[column]!;
-    if (!unit) return parseTime(value);
-    return /^-?\d+$/.test(value) ? BigInt(value) * units[unit]! : BigInt(Math.round(Number(value) * Number(units[unit])));
-  };
+/** What the patterns of some names, or all, read and feed. They may be in any database. */
+export async function listLinks(client: Client, names?: string[]): Promise<Links[]> {
+  const chosen = names ? sql`WHERE LOWER(name) IN (${list(["", ...names.map((name) => name.toLowerCase())])})` : sql``;
+  const { rows } = await client.table(sql`SELECT schema_name, name, inputs, readers FROM information_schema.patterns ${chosen}`);
+  return rows.map(([schema, name, inputs, readers]) => ({
+    schema: schema!,
+    name: name!,
+    inputs: JSON.parse(inputs ?? "[]"),
+    readers: JSON.parse(readers ?? "[]"),
+  }));
 }
 
-/** Counts of matches in consecutive spans of time. */
-export type Histogram = { start: bigint; step: bigint; counts: number[] };
+export type Path = [database: string, name: string];
 
-function emptyHistogram(first: bigint, last: bigint, bins: number): Histogram {
-  const step = roundStep(last > first ? last - first : BigInt(bins - 1) * 1_000_000n, bins);
-  const length = Math.max(Number((floorTo(last, step) - floorTo(first, step)) / step) + 1, Math.floor(bins / 3));
-  return { start: floorTo(last, step) - BigInt(length - 1) * step, step, counts: Array<number>(length).fill(0) };
+/** The streams that a query reads, also through patterns. Those that can start a match come first. */
+export async function streamsUnder(client: Client, query: Query): Promise<Path[]> {
+  const named = query.inputs.map((path): Path => [path.at(-2) ?? client.scope.database, path.at(-1)!]);
+  const patterns = await listLinks(
+    client,
+    named.map(([, name]) => name),
+  );
+  const paths = named.flatMap(([database, name]): Path[] => {
+    const inner = patterns.find((pattern) => sameName(pattern.schema, database) && sameName(pattern.name, name));
+    if (!inner) return [[database, name]];
+    return inner.inputs.filter((input) => input.kind === "stream").map((input) => [input.schema, input.name]);
+  });
+  return [...new Map(paths.map((path) => [JSON.stringify(path).toLowerCase(), path])).values()];
 }
 
-export function histogramOfTimes(times: bigint[], bins: number): Histogram {
-  const histogram = emptyHistogram(times[0]!, times.at(-1)!, bins);
-  for (const time of times) histogram.counts[Number((time - histogram.start) / histogram.step)]!++;
-  return histogram;
-}
-
-/** Has the server count the rows of a table that has match_time. */
-export async function histogramOf(client: Client, matches: Sql, bins: number, until?: Cell): Promise<Histogram | undefined> {
-  const [first, last] = (await client.table(sql`SELECT MIN(match_time), MAX(match_time) FROM ${matches}`)).rows[0]!;
-  if (!first || !last) return undefined;
-  const histogram = emptyHistogram(parseTime(first), parseTime(until && until > last ? until : last), bins);
-  const { rows } = await client.table(sql`
-    SELECT TIMESTAMPDIFF(MICROSECOND, ${timeText(histogram.start)}, match_time) DIV ${histogram.step} AS bin, COUNT(*)
-    FROM ${matches} GROUP BY bin`);
-  for (const [bin, matches] of rows) if (Number(bin) in histogram.counts) histogram.counts[Number(bin)] = Number(matches);
-  return histogram;
-}
-
-export type Recent = { edition: string; histogram?: Histogram };
-
-/** The histogram of a pattern's latest matches, up to its clock. It is read again only for a new match or a new minute. */
-export async function recentMatches(
-  client: Client,
-  pattern: Pattern,
-  latest: number,
-  bins: number,
-  known?: Recent,
-): Promise<Recent> {
-  const last = BigInt(pattern.last_match_id);
-  const edition = `${last} ${pattern.clock?.slice(0, 16)}`;
-  if (known?.edition === edition) return known;
-  const matches = sql`${name(pattern.name)} WHERE match_id > ${last - BigInt(latest)} AND match_id <= ${last}`;
-  return { edition, histogram: await histogramOf(client, matches, bins, pattern.clock) };
-}
+/** Leaves out the database if it is the current one. */
+export const pathText = ([database, name]: Path, current: string) => (sameName(database, current) ? name : `${database}.${name}`);

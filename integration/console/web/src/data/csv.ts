@@ -1,4 +1,4 @@
-import { type Cell, isNumeric, type Table } from "./api";
+import { type Cell, isNumeric, type Table } from "./reply";
 
 /** What a spreadsheet would take for a formula, a number, a date or a truth value. */
 const reinterpreted =
@@ -10,10 +10,13 @@ const losesDigits = (number: string) => /^-?\d{16,}(\.\d+)?$/.test(number);
 /** An apostrophe in front keeps a cell text. */
 const quoted = (text: string, guard: boolean) => `"${guard ? "'" : ""}${text.replaceAll('"', '""')}"`;
 
+/** Gnumeric would take a bare minus after a quoted cell for a part of the separator. */
+const number = (cell: string) => (losesDigits(cell) || cell.startsWith("-") ? quoted(cell, losesDigits(cell)) : cell);
+
 export function csvOf({ columns, rows }: Table): Blob {
   const text = (cell: string) => quoted(cell, reinterpreted.test(cell));
   const writers = columns.map((column) => {
-    if (isNumeric(column)) return (cell: string) => (losesDigits(cell) ? quoted(cell, true) : cell);
+    if (isNumeric(column)) return number;
     return /^(DATE|TIMESTAMP)/.test(column.type) ? String : text;
   });
   const line = (row: Cell[]) => row.map((cell, i) => (cell === null ? "" : writers[i]!(cell))).join(",") + "\r\n";

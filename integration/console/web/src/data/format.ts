@@ -1,4 +1,4 @@
-import type { Cell } from "./api";
+import type { Cell } from "./reply";
 
 /** Times and durations are microseconds, in a bigint so that none is lost. */
 export const SECOND = 1_000_000n;
@@ -39,11 +39,11 @@ export function durationText(length: bigint): string {
   return `${Math.floor(size / scale)} ${unit}${rest ? ` ${rest} ${smaller}` : ""}`;
 }
 
-/** The longest duration that a query's text names. */
-export function longestDuration(query: string): bigint | undefined {
+/** The longest duration that a query's text names, or else a minute. */
+export function longestDuration(query: string): bigint {
   const found = query.matchAll(new RegExp(`(\\d+(?:\\.\\d+)?)\\s*(${Object.keys(units).join("|")})`, "gi"));
   const longest = Math.max(0, ...Array.from(found, ([, n, unit = ""]) => Number(n) * Number(units[unit.toUpperCase()])));
-  return longest >= 1 ? BigInt(Math.round(longest)) : undefined;
+  return longest >= 1 ? BigInt(Math.round(longest)) : 60n * SECOND;
 }
 
 const roundSteps = [
@@ -68,3 +68,8 @@ export function bytesText(value: Cell): string {
   const power = Math.min(3, Math.floor(Math.log2(Number(value) || 1) / 10));
   return `${Number((Number(value) / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB"][power]}`;
 }
+
+export const secondsText = (seconds: number) => `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`;
+
+/** Makes a sentence of one of the server's messages. */
+export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1).replace(/(?<![.?])$/, ".");

@@ -1,85 +1,106 @@
-import { type Cell, type Client, type Lane, type Outline, recordOf, ServerError } from "./api";
-import { clockOf, sameName } from "./catalog";
-import { longestDuration, parseTime, SECOND, timeText } from "./format";
-import { list, name, sql } from "./sql";
+import type { Client } from "./api";
+import { type Path } from "./catalog";
+import { ServerError } from "./errors";
+import { parseTime, timeText } from "./format";
+import { type Cell, recordsOf } from "./reply";
+import { list, name, type Sql, sql } from "./sql";
 
-type Reference = { variable: string; stream: string; _seq: number };
 export type Match = Record<string, Cell>;
-export type MatchEvent = Reference & { time: bigint; values: Record<string, Cell> };
-export type Band = { from: bigint; to: bigint; holds: boolean };
-export type Truth = { from: bigint; to: bigint; parts: { text: string; bands: Band[] }[]; truncated: boolean };
+export type Values = [column: string, cell: Cell][];
 
-/** A longer match shows its first and last events. */
-const maxEvents = 500;
+/** A row of match_timeline(). */
+export type Step = {
+  variable: string;
+  kind: "event" | "erased" | "absence" | "left out" | "window" | "condition";
+  path: Path;
+  number: number;
+  seq: Cell;
+  from?: bigint;
+  to?: bigint;
+  values: Values;
+};
+export type Story = { steps: Step[]; events: number; warnings: string[] };
+
+export type Band = { from: bigint; to: bigint; holds: boolean };
+export type Truth = {
+  from: bigint;
+  to: bigint;
+  parts: { text: string; bands: Band[] }[];
+  truncated: boolean;
+  warnings: string[];
+};
+
+/** A longer match shows so many of its first events, and of its last. */
+const eventsAtEachEnd = 250;
 const maxBands = 5000;
 
-export const referencesOf = (match: Match): Reference[] => JSON.parse(match.match_events ?? "[]");
-
-/** Reads a match's events in their order, as far as they are still stored. */
-export async function eventsOf(client: Client, match: Match, lanes: Lane[]): Promise<MatchEvent[]> {
-  const references = referencesOf(match).filter((_, i, all) => i < maxEvents / 2 || i >= all.length - maxEvents / 2);
-  const found = new Map<Reference, MatchEvent>();
-  for (const stream of new Set(references.map((reference) => reference.stream))) {
-    const path = lanes.flatMap((lane) => lane.streams).find((path) => sameName(path.at(-1)!, stream)) ?? [stream];
-    const own = references.filter((reference) => reference.stream === stream);
-    const seqs = own.map((reference) => reference._seq);
-    const { columns } = await client.table(sql`SELECT * FROM ${name(...path)} LIMIT 0`);
-    const isPattern = columns.at(-1)?.name === "match_events";
-    const events = await (isPattern ? innerMatches(client, path, match) : storedEvents(client, path, seqs));
-    for (const reference of own) {
-      const event = events.get(reference._seq);
-      if (event) found.set(reference, { ...reference, ...event });
+/** Takes a JSON object apart. JSON.parse would round its numbers, and reorder names that are digits. */
+function valuesOf(json: string): Values {
+  const values: Values = [];
+  let [depth, column, start] = [0, "", 0];
+  for (const { 0: token, index } of json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]/g)) {
+    if (depth === 1 && start === 0 && token.startsWith('"')) column = JSON.parse(token);
+    if (depth === 1 && token === ":") start = index + 1;
+    if (depth === 1 && start > 0 && (token === "," || token === "}")) {
+      const text = json.slice(start, index);
+      values.push([column, text === "null" || text.startsWith('"') ? JSON.parse(text) : text]);
+      start = 0;
     }
+    depth += { "{": 1, "[": 1, "}": -1, "]": -1 }[token] ?? 0;
   }
-  return references.flatMap((reference) => found.get(reference) ?? []);
+  return values;
 }
 
-type BySeq = Map<number, Pick<MatchEvent, "time" | "values">>;
+type StepRow = Record<"variable" | "kind" | "stream" | "events", string> &
+  Record<"schema_name" | "event_index" | "_seq" | "from_time" | "to_time" | "event", Cell>;
 
-async function storedEvents(client: Client, path: string[], seqs: number[]): Promise<BySeq> {
-  const timeOf = await clockOf(client, path);
-  const events = await client.records(sql`
-    SELECT * FROM ${name(...path)} WHERE _seq BETWEEN ${Math.min(...seqs)} AND ${Math.max(...seqs)} AND _seq IN (${list(seqs)})`);
-  return new Map(events.map(({ _seq, ...values }) => [Number(_seq), { time: timeOf(values), values }]));
-}
-
-/** As an event, another pattern's match has the _seq of its last event. */
-async function innerMatches(client: Client, path: string[], outer: Match): Promise<BySeq> {
+export async function storyOf(client: Client, pattern: string, id: bigint): Promise<Story> {
   const table = await client.table(sql`
-    SELECT * FROM ${name(...path)} WHERE match_time BETWEEN ${outer.match_start!} AND ${outer.match_time!}`);
-  return new Map(
-    table.rows.map((row) => {
-      const inner = recordOf(table, row);
-      const values = Object.fromEntries(Object.entries(inner).filter(([column]) => !/^match_(version|events)$/.test(column)));
-      return [referencesOf(inner).at(-1)?._seq ?? 0, { time: parseTime(inner.match_time!), values }];
-    }),
-  );
+    SELECT * FROM (SELECT t.*, ROW_NUMBER() OVER () AS place, MAX(event_index) OVER () AS events FROM match_timeline(${name(pattern).text}, ${id}) t) s
+    WHERE event_index IS NULL OR event_index <= ${eventsAtEachEnd} OR event_index > events - ${eventsAtEachEnd} ORDER BY place`);
+  const rows = recordsOf<StepRow>(table);
+  const timeOf = (cell: Cell) => (cell === null ? undefined : parseTime(cell));
+  const steps = rows.map((row): Step => ({
+    variable: row.variable,
+    kind: row.kind as Step["kind"],
+    path: [row.schema_name ?? client.scope.database, row.stream],
+    number: Number(row.event_index),
+    seq: row._seq,
+    from: timeOf(row.from_time),
+    to: timeOf(row.to_time),
+    values: valuesOf(row.event ?? ""),
+  }));
+  return { steps, events: Number(rows[0]?.events), warnings: table.warnings };
 }
 
-/** Reads the truth of a condition's parts around a span of time, for the key of one event. */
-export async function truthOf(
-  client: Client,
-  outline: Outline,
-  seq: bigint,
-  start: bigint,
-  end: bigint,
-): Promise<Truth | undefined> {
-  const span = end > start ? end - start : (longestDuration(outline.query) ?? 60n * SECOND);
-  const [from, to] = [end - span - span / 3n - 1n, end + span / 4n + 1n];
-  const table = await client
-    .table(sql`SELECT * FROM timeline(${outline.query}, ${seq}, ${timeText(from)}, ${timeText(to)})`, maxBands)
-    .catch((error: unknown) => {
-      if (error instanceof ServerError && error.message.startsWith("no such event")) return undefined;
-      throw error;
-    });
+/** Reads some events, which may be in any of the streams. */
+export async function eventsBySeq(client: Client, streams: Path[], seqs: bigint[]): Promise<Map<string, Values>> {
+  const found = new Map<string, Values>();
+  const sorted = seqs.toSorted((a, b) => Number(a - b));
+  for (const path of sorted.length > 0 ? streams : []) {
+    const events = await client.records(sql`
+      SELECT * FROM ${name(...path)} WHERE _seq BETWEEN ${sorted[0]!} AND ${sorted.at(-1)!} AND _seq IN (${list(sorted)})`);
+    for (const { _seq, ...values } of events) found.set(_seq!, Object.entries(values));
+  }
+  return found;
+}
+
+/** Asks about the key of one event, over a span of time that ends at a moment. A version is that of a pattern's row. */
+type TruthQuestion = { target: Sql; seq: bigint; moment: bigint; span: bigint; version?: bigint };
+
+/** Reads the truth of a condition's parts. It gives nothing for an event that is no longer stored. */
+export async function truthOf(client: Client, { target, seq, moment, span, version }: TruthQuestion): Promise<Truth | undefined> {
+  const [from, to] = [moment - span - span / 3n - 1n, moment + span / 4n + 1n];
+  const given = [target.text, seq, timeText(from), timeText(to), ...(version ? [version] : [])];
+  const table = await client.table(sql`SELECT * FROM timeline(${list(given)})`, maxBands).catch((error: unknown) => {
+    if (error instanceof ServerError && error.message.startsWith("no such event")) return undefined;
+    throw error;
+  });
   if (!table?.rows.length) return undefined;
   const parts: Truth["parts"] = [];
   for (const [index, text, from, to, holds] of table.rows) {
-    (parts[Number(index)] ??= { text: text!, bands: [] }).bands.push({
-      from: parseTime(from!),
-      to: parseTime(to!),
-      holds: holds === "1",
-    });
+    const band = { from: parseTime(from!), to: parseTime(to!), holds: holds === "1" };
+    (parts[Number(index)] ??= { text: text!, bands: [] }).bands.push(band);
   }
-  return { from, to, parts, truncated: table.truncated };
+  return { from, to, parts, truncated: table.truncated, warnings: table.warnings };
 }

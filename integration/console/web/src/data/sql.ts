@@ -1,3 +1,5 @@
+import { clauseWords, reserved } from "./words";
+
 /** A piece of a statement. Plain strings never get into one unquoted. */
 export class Sql {
   constructor(readonly text: string) {}
@@ -22,5 +24,11 @@ export const list = (parts: Part[], separator = ", ") => new Sql(parts.map(spell
 /** SQL that the user wrote as SQL. It may end in a comment, hence the line break. */
 export const written = (text: string) => new Sql(text + "\n");
 
+const needsQuotes = new Set([...reserved, ...clauseWords]);
+
 /** A name for the editor, where backquotes would be clutter unless they are needed. */
-export const readableName = (text: string) => (/^[a-z_]\w*$/i.test(text) ? text : name(text).text);
+export const readableName = (text: string) =>
+  /^[a-z_]\w*$/i.test(text) && !needsQuotes.has(text.toUpperCase()) ? text : name(text).text;
+
+/** A number as it was typed, which keeps all its digits. */
+export const numeral = (text: string) => (/^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? new Sql(text) : undefined);

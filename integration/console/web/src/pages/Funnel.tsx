@@ -1,11 +1,15 @@
 import { count } from "../data/format";
 import { type Sql, sql } from "../data/sql";
 import { useLoad } from "../hooks";
-import { Await } from "../ui/basics";
+import { Button, Notice } from "../ui/basics";
 import { Code } from "../ui/Editor";
 import { Listing } from "../ui/Grid";
+import { Await } from "../ui/waiting";
 
 type Measure = Record<"step" | "measure" | "count" | "detail", string>;
+
+/** Says how a pattern differs from its backtest. A variable of that name has no sentence. */
+const isRemark = ({ step, detail }: Measure) => (step === "pattern" || step === "backtest") && detail.endsWith(".");
 
 function toneOf(measure: string): string {
   if (/lost|rejected|dropped|suppressed|skipped/.test(measure)) return "bad";
@@ -16,15 +20,26 @@ function toneOf(measure: string): string {
 export function Funnel({ target }: { target: Sql }) {
   const funnel = useLoad((client) => client.records<Measure>(sql`EXPLAIN ANALYZE ${target}`), [target.text]);
   return (
-    <Await loaded={funnel}>
-      {(rows) => {
+    <Await loaded={funnel} label="Following the attempts">
+      {(all) => {
+        const [rows, remarks] = [all.filter((row) => !isRemark(row)), all.filter(isRemark)];
         // Events are counted in far greater numbers than attempts, so each has its own scale.
         const isEvents = (row: Measure) => row.measure.startsWith("events");
         const mostLike = (row: Measure) =>
           Math.max(1, ...rows.filter((other) => isEvents(other) === isEvents(row)).map((other) => Number(other.count)));
         return (
           <div class="funnel">
-            <p class="hint">How far attempts came over all stored events, and what stopped the others.</p>
+            <p class="hint">
+              How far attempts came, and what stopped the others.
+              <Button icon="rebuild" kind="quiet" onClick={funnel.reload}>
+                Count again
+              </Button>
+            </p>
+            {remarks.map(({ step, measure, count: n, detail }) => (
+              <Notice tone="wait">
+                {step === "backtest" ? "A backtest's" : "The pattern's"} {measure}: {count(n)}. {detail}
+              </Notice>
+            ))}
             <Listing headings={["Step", "Measure", "#Count", "", "Detail"]}>
               {rows.map((row, i) => {
                 const first = row.step !== rows[i - 1]?.step;

@@ -1,59 +1,30 @@
-import type { Cell, Lane, Outline } from "../data/api";
-import { count, durationText, parseTime, shortTime, timeText } from "../data/format";
-import { eventsOf, type Match, type MatchEvent, referencesOf, truthOf } from "../data/match";
+import type { Client, Query } from "../data/api";
+import { count, durationText, longestDuration, parseTime, shortTime, timeText } from "../data/format";
+import { type Match, type Step, storyOf, truthOf } from "../data/match";
+import type { Cell } from "../data/reply";
+import { name } from "../data/sql";
 import { useLoad } from "../hooks";
-import { Await, Button, Notice } from "../ui/basics";
+import { Button, Notice, Warnings } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
-import { Listing, Value } from "../ui/Grid";
-import { SequenceTimeline, TruthTimeline } from "../ui/Timeline";
-
-const isTime = (cell: Cell): cell is string => /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?$/.test(cell ?? "");
-
-const manyColumns = 8;
-
-/** Of many columns, those that are NULL are only counted. */
-function Values({ values }: { values: [string, Cell][] }) {
-  const shown = values.filter(([, cell]) => cell !== null || values.length <= manyColumns);
-  if (shown.length < values.length) shown.push([`${values.length - shown.length} more`, null]);
-  return (
-    <dl class="values">
-      {shown.map(([column, cell]) => (
-        <div>
-          <dt>{column}</dt>
-          <dd>
-            <Value cell={cell} />
-          </dd>
-        </div>
-      ))}
-    </dl>
-  );
-}
-
-/** The variables of a match whose query has been replaced since. */
-const lanesOf = (events: MatchEvent[]): Lane[] => [
-  ...new Map(events.map(({ variable, stream }) => [variable, { variable, negated: false, streams: [[stream]] }])).values(),
-];
+import { Listing, ValueList } from "../ui/Grid";
+import { StepTimeline, TruthTimeline } from "../ui/Timeline";
+import { Await } from "../ui/waiting";
 
 type Props = {
   match: Match;
-  outline: Outline;
-  outdated: boolean;
+  pattern: string;
+  version: string;
+  query: Query;
+  mayExplain: boolean;
   onNewer?: () => void;
   onOlder?: () => void;
   onClose: () => void;
 };
 
-export function MatchDetail({ match, outline, outdated, onNewer, onOlder, onClose }: Props) {
-  const [start, end] = [parseTime(match.match_start!), parseTime(match.match_time!)];
-  const references = referencesOf(match);
-  const story = useLoad(
-    async (client) => ({
-      events: await eventsOf(client, match, outline.lanes ?? []),
-      truth:
-        outline.condition && !outdated ? await truthOf(client, outline, BigInt(references[0]?._seq ?? 0), start, end) : undefined,
-    }),
-    [match.match_id],
-  );
+const spanOf = (match: Match) => [parseTime(match.match_start!), parseTime(match.match_time!)] as const;
+
+export function MatchDetail({ match, pattern, version, query, mayExplain, onNewer, onOlder, onClose }: Props) {
+  const [start, end] = spanOf(match);
   const results = Object.entries(match).filter(([column]) => !/^match_(id|start|time|version|events)$/.test(column));
   return (
     <Dialog title={`Match ${match.match_id}`} wide onClose={onClose}>
@@ -61,36 +32,19 @@ export function MatchDetail({ match, outline, outdated, onNewer, onOlder, onClos
         <p class="muted">
           Decided at {shortTime(match.match_time!)}
           {end > start && `, ${durationText(end - start)} after it began`}.
+          {match.match_version !== version && ` Version ${match.match_version} of the query made it, and has been replaced.`}
         </p>
-        <Values values={results} />
-        <Notice tone="wait">
-          {outdated && `Version ${match.match_version} of the query made this match, and has been replaced.`}
-        </Notice>
-        <Await loaded={story}>
-          {({ events, truth }) => (
-            <>
-              {truth && <TruthTimeline truth={truth} moment={end} momentLabel="matched" since={start} />}
-              {!outline.condition && (
-                <SequenceTimeline
-                  lanes={outdated ? lanesOf(events) : (outline.lanes ?? [])}
-                  events={events}
-                  start={start}
-                  end={end}
-                />
-              )}
-              <Notice tone="wait">
-                {events.length < references.length &&
-                  `${count(events.length)} of its ${count(references.length)} events are shown. The others are no longer stored, or lie in the middle of a long run.`}
-              </Notice>
-              {events.length > 0 && <Events events={events} start={start} />}
-            </>
-          )}
-        </Await>
+        <ValueList values={results} />
+        {mayExplain ? (
+          <Story match={match} pattern={pattern} query={query} />
+        ) : (
+          <p class="muted">Its events are in streams that you may not read.</p>
+        )}
         <footer class="actions">
-          <Button disabled={!onNewer} onClick={onNewer}>
+          <Button repeats disabled={!onNewer} onClick={onNewer}>
             Newer
           </Button>
-          <Button disabled={!onOlder} onClick={onOlder}>
+          <Button repeats disabled={!onOlder} onClick={onOlder}>
             Older
           </Button>
         </footer>
@@ -99,19 +53,63 @@ export function MatchDetail({ match, outline, outdated, onNewer, onOlder, onClos
   );
 }
 
-const Events = ({ events, start }: { events: MatchEvent[]; start: bigint }) => (
+function Story({ match, pattern, query }: Pick<Props, "match" | "pattern" | "query">) {
+  const [start, end] = spanOf(match);
+  async function load(client: Client) {
+    const story = await storyOf(client, pattern, BigInt(match.match_id!));
+    const [first, latest] = story.steps;
+    if (first?.kind !== "condition") return { ...story, isCondition: false, truth: undefined };
+    const span = end > start ? end - start : longestDuration(query.text);
+    const question = {
+      target: name(pattern),
+      seq: BigInt(latest!.seq!),
+      moment: end,
+      span,
+      version: BigInt(match.match_version!),
+    };
+    const truth = await truthOf(client, question);
+    return { ...story, isCondition: true, truth, warnings: [...story.warnings, ...(truth?.warnings ?? [])] };
+  }
+  const story = useLoad(load, [match.match_id]);
+  return (
+    <Await loaded={story} label="Reading its events">
+      {({ steps, events, warnings, isCondition, truth }) => {
+        const shown = steps.filter((step) => step.number > 0);
+        return (
+          <>
+            {truth && <TruthTimeline truth={truth} moment={end} momentLabel="matched" since={start} />}
+            {!isCondition && <StepTimeline steps={steps} start={start} end={end} />}
+            <Warnings messages={warnings} />
+            <Notice tone="wait">
+              {shown.length < events &&
+                `Of its ${count(events)} events, the first and last ${count(shown.length / 2)} are shown.`}
+            </Notice>
+            <Events events={shown} start={start} />
+          </>
+        );
+      }}
+    </Await>
+  );
+}
+
+/** Tells a value that only repeats the event's time. */
+const isAt = (cell: Cell, time?: bigint) =>
+  /^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?Z?$/.test(cell ?? "") && parseTime(cell!.replace("Z", "")) === time;
+
+const Events = ({ events, start }: { events: Step[]; start: bigint }) => (
   <div class="card">
     <Listing headings={["Event", "Time", "#From start", "#_seq", "Values"]}>
-      {events.map(({ variable, time, _seq, values }, i) => (
+      {events.map(({ variable, kind, number, from, seq, values }) => (
         <tr>
           <td>
-            <span class="dot">{i + 1}</span> <b>{variable}</b>
+            <span class={kind === "erased" ? "dot erased" : "dot"}>{number}</span> <b>{variable}</b>
           </td>
-          <td>{timeText(time)}</td>
-          <td class="number muted">{(time < start ? "−" : "+") + durationText(time - start)}</td>
-          <td class="number muted">{_seq}</td>
+          <td>{from === undefined ? "–" : timeText(from)}</td>
+          <td class="number muted">{from !== undefined && (from < start ? "−" : "+") + durationText(from - start)}</td>
+          <td class="number muted">{seq}</td>
           <td class="wrap">
-            <Values values={Object.entries(values).filter(([, cell]) => !isTime(cell) || parseTime(cell) !== time)} />
+            {kind === "erased" && <span class="muted">No longer stored</span>}
+            <ValueList values={values.filter(([, cell]) => !isAt(cell, from))} />
           </td>
         </tr>
       ))}

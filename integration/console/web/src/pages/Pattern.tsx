@@ -1,59 +1,80 @@
 import { useRef, useState } from "preact/hooks";
-import { type Client, type Outline, recordOf, type Table } from "../data/api";
-import { only, outlineOf, type Pattern, type Recent, recentMatches } from "../data/catalog";
-import { bytesText, count, toSecond } from "../data/format";
-import type { Match } from "../data/match";
+import type { Client, Query } from "../data/api";
+import { definitionOf, findPattern, listLinks, type Neighbour, type Pattern, pathText, sameName } from "../data/catalog";
+import { openInWorkbench } from "../data/drafts";
+import { isDenial } from "../data/errors";
+import { bytesText, count, durationText, toSecond } from "../data/format";
+import { type Recent, recentMatches } from "../data/histogram";
+import { to } from "../data/rights";
 import { name, sql } from "../data/sql";
-import { useLoad } from "../hooks";
-import { link, openInWorkbench, useRoute } from "../route";
-import { Await, Badge, Button, Card, Empty, Figures, Heading, Notice, Tabs } from "../ui/basics";
+import { useLoad, useMay } from "../hooks";
+import { link, useRoute } from "../route";
+import { Badge, Button, Card, Empty, Figures, Heading, Notice, Tabs } from "../ui/basics";
 import { MatchChart } from "../ui/charts";
 import { Code } from "../ui/Editor";
-import { Grid, useHistory } from "../ui/Grid";
+import { Grid } from "../ui/Grid";
+import { Await } from "../ui/waiting";
 import { Funnel, Plan } from "./Funnel";
-import { MatchDetail } from "./MatchDetail";
+import { Matches } from "./Matches";
 import { PatternActions } from "./PatternActions";
+import { Pending } from "./Pending";
 import { SendButton } from "./Send";
 import { WhyNot } from "./WhyNot";
 
 const chartMatches = 20_000;
-const pageSize = 25;
 const lateEventsShown = 200;
+
+/** A user who may not read the pattern has no definition and no query. */
+type Found = { pattern?: Pattern; definition?: string; query?: Query };
+
+async function find(client: Client, wanted: string, before?: Found): Promise<Found> {
+  const pattern = await findPattern(client, wanted);
+  try {
+    const definition = pattern && (await definitionOf(client, sql`PATTERN`, name(pattern.name)));
+    const query = !definition || definition === before?.definition ? before?.query : (await client.outline(definition)).query;
+    return { pattern, definition, query };
+  } catch (error) {
+    if (isDenial(error)) return { pattern };
+    throw error;
+  }
+}
 
 export function PatternPage() {
   const route = useRoute();
-  const found = useLoad((client) => client.records<Pattern>(sql`SHOW PATTERNS LIKE ${only(route.name)}`), [], 1500);
+  const found = useLoad<Found>((client, before) => find(client, route.name, before), [], { every: 1500 });
   return (
     <>
       <a class="back" href={link(route.database, "patterns")}>
         Patterns
       </a>
       <Await loaded={found}>
-        {([pattern]) => (pattern ? <Overview pattern={pattern} /> : <Empty title={`There is no pattern ${route.name}`} />)}
+        {({ pattern, query }) =>
+          pattern ? <Overview pattern={pattern} query={query} /> : <Empty title={`There is no pattern ${route.name}`} />
+        }
       </Await>
     </>
   );
 }
 
-function Overview({ pattern }: { pattern: Pattern }) {
+function Overview({ pattern, query }: { pattern: Pattern; query?: Query }) {
   const { database } = useRoute();
-  const outline = useLoad((client) => outlineOf(client, pattern.name), [pattern.version]);
-  const latest = useRef(pattern);
-  latest.current = pattern;
-  const recent = useLoad<Recent>(
-    (client, known) => recentMatches(client, latest.current, chartMatches, 60, known),
-    [pattern.matches === "0"],
-    3000,
+  const { value: links } = useLoad(
+    async (client) => (await listLinks(client, [pattern.name])).find(({ schema }) => sameName(schema, database)),
+    [query?.text],
+    { every: 10_000, keep: true },
   );
-  const edit = ({ query, retention }: Outline) =>
-    openInWorkbench(database, { text: query.replace(/^SELECT\b/i, "BACKTEST $&"), pattern: pattern.name, retention });
+  const [explain, replace] = [to.explain(pattern.name), to.replace(pattern.name, query?.text ?? "")];
+  const may = useMay([to.alter(pattern.name), to.drop(pattern.name), explain, replace]);
+  const streams = links?.inputs.filter(({ kind, schema }) => kind === "stream" && sameName(schema, database)) ?? [];
+  const edit = ({ text }: Query) => openInWorkbench(database, text.replace(/^SELECT\b/i, "BACKTEST $&"), pattern.name);
   return (
     <>
-      <Heading title={[pattern.name, <Badge>{pattern.state}</Badge>]}>
-        <SendButton />
-        <PatternActions pattern={pattern} />
+      <Heading title={[pattern.name, <Badge>{pattern.state}</Badge>]} about={query?.definition?.comment}>
+        <SendButton streams={streams.map((stream) => stream.name)} />
+        <PatternActions pattern={pattern} may={may} />
       </Heading>
       <Notice>{pattern.error}</Notice>
+      <Notice tone="wait">{pattern.waiting_for && `Its clock is waiting for ${pattern.waiting_for}.`}</Notice>
       <Figures
         figures={{
           Matches: count(pattern.matches),
@@ -61,143 +82,117 @@ function Overview({ pattern }: { pattern: Pattern }) {
           "Late events": count(pattern.late_events),
           "Open attempts": count(pattern.open_attempts),
           Memory: bytesText(pattern.state_bytes),
+          "CPU time": durationText(BigInt(Math.round(Number(pattern.cpu_seconds) * 1e6))),
           Clock: toSecond(pattern.clock),
         }}
       />
-      <Await loaded={outline}>
-        {(outline) => (
-          <>
-            <div class="pair">
-              <Card
-                title={`Query, version ${pattern.version}`}
-                tools={
-                  <Button icon="edit" kind="quiet" onClick={() => edit(outline)}>
+      {query ? (
+        <>
+          <div class="pair">
+            <Card
+              title={titleOf(pattern, query)}
+              tools={
+                may(replace) && (
+                  <Button icon="edit" kind="quiet" onClick={() => edit(query)}>
                     Edit
                   </Button>
-                }
-              >
-                <Code block>{outline.query}</Code>
-              </Card>
-              <Card title="Matches over time">
-                <Notice>{recent.error}</Notice>
-                {recent.value?.histogram ? (
-                  <MatchChart
-                    histogram={recent.value.histogram}
-                    about={Number(pattern.matches) > chartMatches ? `The latest ${count(chartMatches)}` : "All matches"}
-                  />
-                ) : (
-                  <p class="loading">{pattern.matches === "0" ? "Nothing to draw yet" : "Loading…"}</p>
-                )}
-              </Card>
-            </div>
-            <Details pattern={pattern} outline={outline} />
-          </>
-        )}
-      </Await>
+                )
+              }
+            >
+              <Code block>{query.text}</Code>
+              <dl class="neighbours">
+                <Neighbours title="Reads" all={links?.inputs.filter((input) => !input.indirect)} />
+                <Neighbours title="Feeds" all={links?.readers} />
+              </dl>
+            </Card>
+            <Chart key={query.text} pattern={pattern} />
+          </div>
+          <Details pattern={pattern} query={query} mayExplain={may(explain)} />
+        </>
+      ) : (
+        <Empty title="You may not read this pattern's query or matches" />
+      )}
     </>
   );
 }
 
-type Props = { pattern: Pattern; outline: Outline };
+function titleOf({ version }: Pattern, { definition }: Query): string {
+  const parts = [
+    `Query, version ${version}`,
+    definition?.fromNow && "FROM NOW",
+    definition?.retention && `RETENTION ${definition.retention}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
 
-function Details({ pattern, outline }: Props) {
-  const [tab, setTab] = useState("Matches");
+export function Neighbours({ title, all = [] }: { title: string; all?: Neighbour[] }) {
+  const { database } = useRoute();
+  if (all.length === 0) return null;
+  return (
+    <div>
+      <dt>{title}</dt>
+      {all.map(({ kind, schema, name }) => (
+        <dd>
+          <span class="muted">{kind}</span>{" "}
+          <a href={kind === "sink" ? link(schema, "kafka") : link(schema, kind + "s", name)}>
+            {pathText([schema, name], database)}
+          </a>
+        </dd>
+      ))}
+    </div>
+  );
+}
+
+function Chart({ pattern }: { pattern: Pattern }) {
+  const latest = useRef(pattern);
+  latest.current = pattern;
+  const recent = useLoad<Recent>(
+    (client, known) => recentMatches(client, latest.current, chartMatches, 60, known),
+    [pattern.matches === "0"],
+    {
+      every: 3000,
+    },
+  );
+  return (
+    <Card title="Matches over time">
+      <Notice>{recent.error}</Notice>
+      {recent.value?.histogram ? (
+        <MatchChart
+          histogram={recent.value.histogram}
+          about={Number(pattern.matches) > chartMatches ? `The latest ${count(chartMatches)}` : "All matches"}
+        />
+      ) : (
+        <p class="loading">{pattern.matches === "0" ? "Nothing to draw yet" : "Loading…"}</p>
+      )}
+    </Card>
+  );
+}
+
+function Details(props: { pattern: Pattern; query: Query; mayExplain: boolean }) {
+  const { pattern, query, mayExplain } = props;
+  const [wanted, setTab] = useState("Matches");
+  const explaining = query.kind === "window" ? [] : ["Funnel", "Why not?"];
+  const tabs = mayExplain ? ["Matches", "Pending", ...explaining, "Late events", "Plan"] : ["Matches"];
+  const tab = tabs.includes(wanted) ? wanted : "Matches";
   const target = name(pattern.name);
   return (
-    <Tabs tabs={["Matches", "Funnel", "Why not?", "Late events", "Plan"]} current={tab} onChange={setTab}>
-      {tab === "Matches" && <Matches pattern={pattern} outline={outline} />}
-      {tab === "Funnel" && <Funnel target={target} />}
-      {tab === "Why not?" && <WhyNot target={target} outline={outline} />}
-      {tab === "Late events" && <LateEvents pattern={pattern} />}
-      {tab === "Plan" && <Plan target={target} />}
+    <Tabs tabs={tabs} current={tab} onChange={setTab}>
+      <div key={query.text}>
+        {tab === "Matches" && <Matches {...props} />}
+        {tab === "Pending" && <Pending pattern={pattern} query={query} />}
+        {tab === "Funnel" && <Funnel target={target} />}
+        {tab === "Why not?" && <WhyNot target={target} query={query} />}
+        {tab === "Late events" && <LateEvents pattern={pattern} />}
+        {tab === "Plan" && <Plan target={target} />}
+      </div>
     </Tabs>
   );
 }
 
-/**
- * Returns when a pattern has a match after those shown. The wait is short, so that many windows can take
- * turns on a browser's few connections. It fails after a REBUILD, which calls for a new read just the same.
- */
-async function nextMatch(client: Client, pattern: string, shown: Table) {
-  const after = BigInt(shown.rows[0]?.[0] ?? 0);
-  await client
-    .table(sql`SUBSCRIBE ${name(pattern)} AFTER ${after} LIMIT 1 TIMEOUT 2 SECONDS`)
-    .catch(() => new Promise((wake) => setTimeout(wake, 1000)));
-}
-
-function Matches({ pattern, outline }: Props) {
-  const { before, footer } = useHistory("match_id");
-  const [open, setOpen] = useState<Match>();
-  const [held, setHeld] = useState(false);
-  // Rows stay where they are while one is open.
-  const frozen = useRef(false);
-  frozen.current = held || !!open;
-  const matches = useLoad<Table>(
-    async (client, shown) => {
-      if (shown && !frozen.current) await nextMatch(client, pattern.name, shown);
-      if (shown && frozen.current) return shown;
-      const older = before === undefined ? sql`` : sql`WHERE match_id < ${before}`;
-      return client.table(
-        sql`SELECT * FROM ${name(pattern.name)} ${older} ORDER BY match_id DESC LIMIT ${pageSize + 1}`,
-        pageSize,
-      );
-    },
-    [before],
-    before === undefined ? 300 : undefined,
-  );
-  return (
-    <Await loaded={matches}>
-      {(table) => {
-        const at = table.rows.findIndex(([id]) => id === open?.match_id);
-        const opener = (row?: Table["rows"][number]) => (at >= 0 && row ? () => setOpen(recordOf(table, row)) : undefined);
-        return (
-          <>
-            {table.rows.length > 0 ? (
-              <>
-                <p class="hint">
-                  <span>Open a match to see its timeline.</span>
-                  {before === undefined && (
-                    <label class="check">
-                      <input type="checkbox" checked={!held} onChange={() => setHeld(!held)} /> Follow new matches
-                    </label>
-                  )}
-                </p>
-                <Grid
-                  table={table}
-                  hide={["match_events", "match_version"]}
-                  pick={{ key: "match_id", verb: "Open match", current: open?.match_id, onPick: setOpen }}
-                />
-              </>
-            ) : (
-              <Empty
-                title="No matches yet"
-                about="They appear here as they happen. If you expected one, the funnel shows where attempts are lost."
-              />
-            )}
-            {footer(table)}
-            {open && (
-              <MatchDetail
-                match={open}
-                outline={outline}
-                outdated={open.match_version !== pattern.version}
-                onNewer={opener(table.rows[at - 1])}
-                onOlder={opener(table.rows[at + 1])}
-                onClose={() => setOpen(undefined)}
-              />
-            )}
-          </>
-        );
-      }}
-    </Await>
-  );
-}
-
 function LateEvents({ pattern }: { pattern: Pattern }) {
-  const late = useLoad(
-    (client) => client.table(sql`SHOW LATE EVENTS FOR ${name(pattern.name)} LIMIT ${lateEventsShown}`),
-    [],
-    5000,
-  );
+  const late = useLoad((client) => client.table(sql`SHOW LATE EVENTS FOR ${name(pattern.name)} LIMIT ${lateEventsShown}`), [], {
+    every: 5000,
+  });
   return (
     <Await loaded={late}>
       {(table) =>

@@ -1,11 +1,13 @@
 import { useState } from "preact/hooks";
 import type { Pattern } from "../data/catalog";
 import { counted } from "../data/format";
+import { to } from "../data/rights";
 import { name, type Sql, sql } from "../data/sql";
 import { useAction } from "../hooks";
 import { link, useRoute } from "../route";
 import { Button, type IconName, Notice } from "../ui/basics";
 import { Dialog, FormDialog } from "../ui/Dialog";
+import { Progress } from "../ui/waiting";
 
 type Named = { name: string; state: string };
 
@@ -15,18 +17,19 @@ const look = (icon: IconName, verb: string, target: Named, compact?: boolean) =>
 
 /** Pauses or resumes a pattern, source or sink. */
 export function PauseButton({ kind, target, compact }: { kind: Sql; target: Named; compact?: boolean }) {
-  const { busy, error, perform, dismiss } = useAction();
+  const { work, error, perform, dismiss } = useAction();
   const stopped = target.state === "paused" || target.state === "failed";
   const statement = sql`ALTER ${kind} ${name(target.name)} ${stopped ? sql`RESUME` : sql`PAUSE`}`;
   return (
     <>
       <Button
         {...look(stopped ? "play" : "pause", stopped ? "Resume" : "Pause", target, compact)}
-        disabled={busy}
+        disabled={!!work}
         onClick={() => perform((client) => client.change(statement))}
       />
+      <Progress work={work} label="Working" />
       {error && (
-        <Dialog title={`${target.name} was not ${stopped ? "resumed" : "paused"}`} onClose={dismiss}>
+        <Dialog title={`${stopped ? "Resuming" : "Pausing"} ${target.name}`} onClose={dismiss}>
           <Notice>{error}</Notice>
         </Dialog>
       )}
@@ -34,16 +37,24 @@ export function PauseButton({ kind, target, compact }: { kind: Sql; target: Name
   );
 }
 
-export function PatternActions({ pattern, compact }: { pattern: Pattern; compact?: boolean }) {
+type Props = { pattern: Pattern; may: (statement: Sql) => boolean; compact?: boolean };
+
+export function PatternActions({ pattern, may, compact }: Props) {
   const { database } = useRoute();
   const [asking, setAsking] = useState<"rebuild" | "delete">();
   const close = () => setAsking(undefined);
   const matches = counted(Number(pattern.matches), "match", "matches");
   return (
     <>
-      <PauseButton kind={sql`PATTERN`} target={pattern} compact={compact} />
-      <Button {...look("rebuild", "Rebuild", pattern, compact)} onClick={() => setAsking("rebuild")} />
-      <Button {...look("trash", "Delete", pattern, compact)} onClick={() => setAsking("delete")} />
+      {may(to.alter(pattern.name)) && (
+        <>
+          <PauseButton kind={sql`PATTERN`} target={pattern} compact={compact} />
+          <Button {...look("rebuild", "Rebuild", pattern, compact)} onClick={() => setAsking("rebuild")} />
+        </>
+      )}
+      {may(to.drop(pattern.name)) && (
+        <Button {...look("trash", "Delete", pattern, compact)} onClick={() => setAsking("delete")} />
+      )}
       {asking === "rebuild" && (
         <FormDialog
           title={`Rebuild ${pattern.name}?`}
@@ -63,9 +74,8 @@ export function PatternActions({ pattern, compact }: { pattern: Pattern; compact
           verb="Delete"
           danger
           onClose={close}
-          action={(client) =>
-            client.change(sql`DROP PATTERN ${name(pattern.name)}`).then(() => (location.hash = link(database, "patterns")))
-          }
+          action={(client) => client.change(sql`DROP PATTERN ${name(pattern.name)}`)}
+          onDone={() => (location.hash = link(database, "patterns"))}
         >
           <p>This deletes the pattern and its {matches}, and cannot be undone. The events stay in their streams.</p>
         </FormDialog>

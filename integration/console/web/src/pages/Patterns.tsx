@@ -1,19 +1,33 @@
-import { useRef, useState } from "preact/hooks";
-import { listPatterns, listStreams, type Pattern, type Recent, recentMatches } from "../data/catalog";
+import { useRef } from "preact/hooks";
+import { listPatterns, listStreams, type Pattern } from "../data/catalog";
+import { openInWorkbench } from "../data/drafts";
 import { example } from "../data/example";
 import { count, counted, durationText, toSecond } from "../data/format";
-import { useAction, useLoad } from "../hooks";
-import { link, openInWorkbench, useRoute } from "../route";
-import { Await, Badge, Button, Card, Empty, Heading, Notice } from "../ui/basics";
+import { type Recent, recentMatches } from "../data/histogram";
+import { to } from "../data/rights";
+import { useAction, useKept, useLoad, useMay } from "../hooks";
+import { link, useRoute } from "../route";
+import { Badge, Button, Card, Empty, Heading, Notice } from "../ui/basics";
 import { Sparkline } from "../ui/charts";
-import { Listing, usePages } from "../ui/Grid";
+import { Listing } from "../ui/Grid";
+import { usePages } from "../ui/paging";
+import { Await } from "../ui/waiting";
 import { PatternActions } from "./PatternActions";
+
+/** Each word of a filter must be part of the name or of the state. */
+function isWanted({ name, state, waiting_for }: Pattern, filter: string): boolean {
+  const known = `${name} ${state} ${waiting_for ? "waiting" : ""}`.toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => known.includes(word));
+}
 
 export function Patterns() {
   const { database } = useRoute();
-  const patterns = useLoad(listPatterns, [], 1500);
-  const [filter, setFilter] = useState("");
-  const wanted = (pattern: Pattern) => pattern.name.toLowerCase().includes(filter.toLowerCase()) || pattern.state === filter;
+  const patterns = useLoad(listPatterns, [], { every: 1500 });
+  const [filter, setFilter] = useKept("find/patterns", "");
+  const mayCreate = useMay([to.create])(to.create);
   return (
     <>
       <Heading title="Patterns" about="Queries that run for good, and keep what they match.">
@@ -22,24 +36,36 @@ export function Patterns() {
             type="search"
             placeholder="Name or state"
             aria-label="Filter by name or state"
+            value={filter}
             onInput={(event) => setFilter(event.currentTarget.value)}
           />
         )}
-        <Button icon="plus" kind="primary" onClick={() => openInWorkbench(database, { text: "" })}>
-          New pattern
-        </Button>
+        {mayCreate && (
+          <Button icon="plus" kind="primary" onClick={() => openInWorkbench(database, "")}>
+            New pattern
+          </Button>
+        )}
       </Heading>
       <Await loaded={patterns}>
-        {(all) => <Card>{all.length > 0 ? <PatternList patterns={all.filter(wanted)} /> : <Welcome />}</Card>}
+        {(all) => (
+          <Card>
+            {all.length > 0 ? (
+              <PatternList patterns={all.filter((pattern) => isWanted(pattern, filter))} />
+            ) : (
+              <Welcome mayCreate={mayCreate} />
+            )}
+          </Card>
+        )}
       </Await>
     </>
   );
 }
 
-export function Welcome() {
+export function Welcome({ mayCreate }: { mayCreate: boolean }) {
   const { database } = useRoute();
   const streams = useLoad(listStreams, []);
-  const { busy, error, perform } = useAction();
+  const { work, error, perform } = useAction();
+  if (!mayCreate) return <Empty title="Nothing to show" />;
   if (streams.value?.length) {
     return <Empty title="No patterns yet" about="Try a query on your events in the workbench, then save it as a pattern." />;
   }
@@ -53,7 +79,7 @@ export function Welcome() {
           <Button
             icon="play"
             kind="primary"
-            disabled={busy}
+            disabled={!!work}
             onClick={() => perform((client) => client.change(example()).then(() => (location.hash = link(database, "patterns"))))}
           >
             Try an example
@@ -83,7 +109,7 @@ function useSparks(patterns: Pattern[]): Sparks | undefined {
       return next;
     },
     [patterns.map((pattern) => pattern.name).join()],
-    4000,
+    { every: 4000 },
   );
   return sparks.value;
 }
@@ -92,6 +118,7 @@ function PatternList({ patterns }: { patterns: Pattern[] }) {
   const { database } = useRoute();
   const [page, pager] = usePages(patterns, 25);
   const sparks = useSparks(page);
+  const may = useMay(page.flatMap(({ name }) => [to.alter(name), to.drop(name)]));
   if (patterns.length === 0) return <Empty title="No pattern has that name or state" />;
   return (
     <>
@@ -102,9 +129,14 @@ function PatternList({ patterns }: { patterns: Pattern[] }) {
           const span = histogram && durationText(histogram.step * BigInt(histogram.counts.length));
           return (
             <tr key={pattern.name}>
-              <td>
+              <td class="name">
                 <a href={link(database, "patterns", pattern.name)}>{pattern.name}</a>
                 {pattern.error && <small class="error">{pattern.error}</small>}
+                {pattern.waiting_for && (
+                  <small class="attention below clipped" title={pattern.waiting_for}>
+                    Waiting for {pattern.waiting_for}
+                  </small>
+                )}
               </td>
               <td>
                 <Badge>{pattern.state}</Badge>
@@ -118,7 +150,7 @@ function PatternList({ patterns }: { patterns: Pattern[] }) {
               <td class={pattern.late_events === "0" ? "number" : "number attention"}>{count(pattern.late_events)}</td>
               <td class="muted">{toSecond(pattern.clock)}</td>
               <td class="tools">
-                <PatternActions pattern={pattern} compact />
+                <PatternActions pattern={pattern} may={may} compact />
               </td>
             </tr>
           );

@@ -1,147 +1,180 @@
 import { useState } from "preact/hooks";
-import { Client, type Outline, type Result } from "../data/api";
-import { histogramOf, histogramOfTimes } from "../data/catalog";
+import type { Client, Outline, Query } from "../data/api";
+import { queryOf } from "../data/catalog";
 import { csvOf, download } from "../data/csv";
-import { count, counted, parseTime } from "../data/format";
+import { Lost, messageIn } from "../data/errors";
+import { count, counted, parseTime, secondsText } from "../data/format";
+import { histogramOf, histogramOfTimes } from "../data/histogram";
+import type { Outcome, Reply, Table } from "../data/reply";
+import type { Run } from "../data/run";
 import { Sql, sql, written } from "../data/sql";
 import { useAction, useLoad } from "../hooks";
 import { RouteContext, useRoute } from "../route";
 import { Button, Empty, Notice, Tabs, Warnings } from "../ui/basics";
 import { MatchChart } from "../ui/charts";
-import { Grid, usePages } from "../ui/Grid";
+import { Grid } from "../ui/Grid";
+import { usePages } from "../ui/paging";
+import { Await, Progress } from "../ui/waiting";
 import { Funnel, Plan } from "./Funnel";
-import type { Run } from "./useRun";
+import { Statements } from "./Statements";
 import { WhyNot } from "./WhyNot";
 
 const csvRows = 1_000_000;
 const chartBins = 120;
 
-const textOf = (run: Run, result: Result) => run.text.slice(result.from, result.to);
-
-/** After EXPLAIN, a SELECT is a query only with BACKTEST before it. */
-const targetOf = (outline: Outline) => sql`BACKTEST ${written(outline.query)}`;
-
-function leavesTransactionOpen(run: Run): boolean {
-  const verbs = run.results.flatMap(
-    (result) => /^\s*(BEGIN|START|COMMIT|ROLLBACK(?!\s+TO))\b/im.exec(textOf(run, result))?.[1] ?? [],
-  );
-  return /^(BEGIN|START)$/i.test(verbs.at(-1) ?? "");
-}
-
-function summaryOf(run: Run, shown: Result | undefined, isBacktest: boolean): string {
-  const time = `${run.seconds.toFixed(run.seconds < 1 ? 2 : 1)} s`;
-  if (run.state === "running") return `Running for ${time}${run.percent === undefined ? "" : `, ${run.percent}% read`}`;
-  if (run.state === "cancelled") return `Cancelled after ${time}`;
-  if (!shown) return time;
-  const rows = isBacktest ? counted(shown.rows.length, "match", "matches") : counted(shown.rows.length, "row");
-  return `${shown.truncated ? "The first " : ""}${rows} in ${time}`;
+function troubleOf({ error, script, wasCancelled, outcomes }: Reply): string | undefined {
+  if (!error || (wasCancelled && outcomes.length > 0)) return undefined;
+  if (!(error instanceof Lost)) return messageIn(error, script);
+  return `${error.message} What became of ${outcomes.length > 0 ? "the statements marked unknown" : "this run"} is not known; look before you run it again.`;
 }
 
 export function Results({ run }: { run: Run }) {
-  const route = useRoute();
-  const [wanted, setTab] = useState("Rows");
-  const shown = run.results.findLast((result) => result.columns.length > 0);
-  const query = run.state === "failed" ? undefined : (run.outline ?? undefined);
-  const backtest = run.state === "done" && shown === run.results.at(-1) ? query : undefined;
-  const tabs = query ? ["Rows", "Funnel", "Why not?", "Plan"] : ["Rows"];
-  const tab = tabs.includes(wanted) && run.state !== "running" ? wanted : "Rows";
-  const saving = useAction();
+  const { reply } = run;
+  const [picked, pick] = useState<Outcome>();
+  const shown = picked ?? reply.outcomes.findLast((outcome) => outcome.columns.length > 0);
+  const [first, second] = reply.outcomes;
+  const speaksForItself =
+    !second && (!first || first === shown || (!first.fate && ["running", "failed"].includes(first.progress)));
+  return (
+    <>
+      <Notice>{troubleOf(reply)}</Notice>
+      <Notice tone="wait">
+        {reply.wasLeftOpen && "The run ended before a COMMIT, so its open transaction was rolled back."}
+      </Notice>
+      <Warnings messages={reply.outcomes.flatMap((outcome) => outcome.warnings)} />
+      {!speaksForItself && <Statements reply={reply} shown={shown} onShow={pick} />}
+      {shown && <Result key={shown.from} run={run} result={shown} />}
+    </>
+  );
+}
 
-  async function saveCSV(result: Result) {
-    const client = new Client(run.database || route.database);
-    const repeatable = !/^\s*SUBSCRIBE/im.test(textOf(run, result));
-    const all = result.truncated && repeatable ? await client.table(new Sql(textOf(run, result)), csvRows) : result;
+/** Tells whether what is stored now is what a statement read, as far as its own script goes. */
+function readWhatIsStored(result: Outcome, { outcomes }: Reply): boolean {
+  return outcomes.every(({ from, fate, progress }) =>
+    from < result.from ? !fate || fate === "stored" : progress !== "unknown" && (!fate || fate === "rolled back"),
+  );
+}
+
+/** A result's statement. query is set for a backtest; for that of a pattern it is the pattern's. */
+type Source = Outline & { target?: Sql };
+
+async function sourceOf(client: Client, result: Outcome, reply: Reply): Promise<Source> {
+  const outline = await client.outline(reply.script.slice(0, result.to));
+  const source = { ...outline, isRepeatable: outline.isRepeatable && readWhatIsStored(result, reply) };
+  const { query } = outline;
+  if (!query?.isBacktest) return source;
+  const named = query.kind === "name" && (await queryOf(client.within(outline), new Sql(query.text)));
+  return { ...source, target: sql`BACKTEST ${written(query.text)}`, query: named ? { ...named, range: query.range } : query };
+}
+
+/** The funnel and "Why not?" are about all history, so a range has neither. */
+function tabsOf(source?: Source): string[] {
+  if (!source?.target || !source.isRepeatable) return ["Rows"];
+  const { kind, range } = source.query!;
+  return kind === "window" || range.some(Boolean) ? ["Rows", "Plan"] : ["Rows", "Funnel", "Why not?", "Plan"];
+}
+
+function summaryOf({ seconds, reply }: Run, { progress, rows, truncated }: Outcome, isBacktest: boolean): string {
+  const amount = isBacktest ? counted(rows.length, "match", "matches") : counted(rows.length, "row");
+  if (progress === "running") return `${amount} so far`;
+  if (progress !== "done") return `${progress === "cancelled" ? "Cancelled" : "Broken off"} after ${amount}`;
+  return `${truncated ? "The first " : ""}${amount}${reply.outcomes.length === 1 ? ` in ${secondsText(seconds)}` : ""}`;
+}
+
+function Result({ run, result }: { run: Run; result: Outcome }) {
+  const route = useRoute();
+  const isWhole = result.progress === "done" && !run.work;
+  const { value: source } = useLoad(async (client) => (isWhole ? sourceOf(client, result, run.reply) : undefined), [isWhole]);
+  const scope = source && { database: source.database, settings: source.settings };
+  return (
+    <RouteContext.Provider value={{ ...route, ...scope }}>
+      <Views run={run} result={result} source={source} isWhole={isWhole} />
+    </RouteContext.Provider>
+  );
+}
+
+const beginsWith = (all: Table, shown: Table) => shown.rows.every((row, i) => row.every((cell, j) => cell === all.rows[i]?.[j]));
+
+function Views({ run, result, source, isWhole }: { run: Run; result: Outcome; source?: Source; isWhole: boolean }) {
+  const [tab, setTab] = useState("Rows");
+  const saving = useAction("read");
+  const { target, query } = source ?? {};
+
+  async function saveAll(client: Client) {
+    const all = await client.table(new Sql(run.reply.script.slice(result.from, result.to)), csvRows);
+    if (!beginsWith(all, result))
+      throw new Error(
+        "The statement now gives other rows than those shown, so no file was saved. Run it again, perhaps with ORDER BY.",
+      );
     download(csvOf(all), "sequent.csv");
     if (all.truncated)
-      throw new Error(`The file has only the first ${count(all.rows.length)} rows. Use a MySQL client for more.`);
+      throw new Error(`The file has only the first ${count(all.rows.length)} rows. Use sequent export for more.`);
   }
-
-  const before = run.results.filter((result) => result.to > 0).length;
-  if (run.state === "failed" && !shown)
-    return <Notice>{run.error + (before ? ` (${counted(before, "statement")} ran before it)` : "")}</Notice>;
   const tools = (
     <>
-      {run.state === "running" && (
-        <progress
-          aria-label="Progress"
-          max={100}
-          {...(run.percent !== undefined && { value: run.percent })}
-          key={run.percent === undefined}
-        />
+      <Progress work={saving.work} label="Reading all rows" />
+      <span class="muted summary">{summaryOf(run, result, !!target)}</span>
+      {isWhole && (
+        <Button icon="download" kind="quiet" onClick={() => download(csvOf(result), "sequent.csv")}>
+          {result.truncated ? "CSV of these" : "CSV"}
+        </Button>
       )}
-      <span class="muted summary">{summaryOf(run, shown, !!backtest)}</span>
-      {shown && run.state !== "running" && (
-        <Button icon="download" kind="quiet" disabled={saving.busy} onClick={() => saving.perform(() => saveCSV(shown))}>
-          CSV
+      {result.truncated && source?.isRepeatable && (
+        <Button icon="download" kind="quiet" disabled={!!saving.work} onClick={() => saving.perform(saveAll)}>
+          CSV of all
         </Button>
       )}
     </>
   );
   return (
-    <RouteContext.Provider value={{ ...route, database: run.database || route.database }}>
-      <Notice>{run.error ?? saving.error}</Notice>
-      <Notice>
-        {run.state === "done" &&
-          leavesTransactionOpen(run) &&
-          "The transaction had no COMMIT, and was rolled back when the run ended."}
-      </Notice>
-      <Warnings messages={run.results.flatMap((result) => result.warnings)} />
-      <Tabs tabs={tabs} current={tab} onChange={setTab} tools={tools}>
-        <div key={run.id}>
-          {tab === "Rows" && backtest && !!shown?.rows.length && <BacktestChart result={shown} outline={backtest} />}
-          {tab === "Rows" && <Rows run={run} shown={shown} isBacktest={!!backtest} />}
-          {tab === "Funnel" && query && <Funnel target={targetOf(query)} />}
-          {tab === "Why not?" && query && <WhyNot target={targetOf(query)} outline={query} />}
-          {tab === "Plan" && query && <Plan target={targetOf(query)} />}
-        </div>
-      </Tabs>
-    </RouteContext.Provider>
+    <Tabs tabs={tabsOf(source)} current={tab} onChange={setTab} tools={tools}>
+      <Notice>{saving.error}</Notice>
+      {tab === "Rows" && target && query && result.rows.length > 0 && (!result.truncated || source?.isRepeatable) && (
+        <BacktestChart result={result} target={target} range={query.range} />
+      )}
+      {tab === "Rows" && query?.kind === "rows" && !target && (
+        <p class="hint">With BACKTEST in front, a row pattern also has a chart, a funnel and “Why not?”.</p>
+      )}
+      {tab === "Rows" && <Rows result={result} hasFunnel={tabsOf(source).includes("Funnel")} />}
+      {tab === "Funnel" && target && <Funnel target={target} />}
+      {tab === "Why not?" && target && query && <WhyNot target={target} query={query} />}
+      {tab === "Plan" && target && <Plan target={target} />}
+    </Tabs>
   );
 }
 
-function Rows({ run, shown, isBacktest }: { run: Run; shown?: Result; isBacktest: boolean }) {
-  const [rows, pager] = usePages(shown?.rows ?? [], 50);
-  if (shown && rows.length > 0) {
+function Rows({ result, hasFunnel }: { result: Outcome; hasFunnel: boolean }) {
+  const [rows, pager] = usePages(result.rows, 50);
+  if (rows.length > 0) {
     return (
       <>
-        <Grid table={{ ...shown, rows }} />
+        <Grid table={{ ...result, rows }} />
         {pager}
       </>
     );
   }
-  if (run.state !== "done") return <p class="loading">{run.state === "running" ? "No rows so far" : "No rows"}</p>;
-  if (shown && isBacktest)
-    return <Empty title="No matches" about="The funnel shows where attempts were lost, and “Why not?” follows one event." />;
-  const changed = run.results.reduce((sum, result) => sum + result.changed, 0);
-  return shown ? (
-    <Empty title="No rows" />
-  ) : (
-    <Empty title="Done" about={`${counted(run.results.length, "statement")} ran, and changed ${counted(changed, "row")}.`} />
-  );
+  if (result.progress !== "done")
+    return <p class="loading">{result.progress === "running" ? "No rows so far" : "No rows came"}</p>;
+  if (!hasFunnel) return <Empty title="No rows" />;
+  return <Empty title="No matches" about="The funnel shows where attempts were lost, and “Why not?” follows one event." />;
 }
 
 /** Draws the rows at hand if they are all, and else has the server count. */
-function BacktestChart({ result, outline }: { result: Result; outline: Outline }) {
-  const [from, to] = outline.range;
-  const { value, error } = useLoad(
+function BacktestChart({ result, target, range: [from, to] }: { result: Outcome; target: Sql; range: Query["range"] }) {
+  const histogram = useLoad(
     async (client) =>
       result.truncated
-        ? histogramOf(client, sql`backtest(${outline.query}, ${from || null}, ${to || null})`, chartBins)
+        ? histogramOf(client, sql`backtest(${target.text}, ${from || null}, ${to || null})`, chartBins)
         : histogramOfTimes(
             result.rows.map((row) => parseTime(row[1]!)),
             chartBins,
           ),
     [result],
   );
-  if (!value) return error ? <Notice>{error}</Notice> : <p class="loading">Counting all matches…</p>;
+  const total = histogram.value?.counts.reduce((sum, n) => sum + n) ?? 0;
   return (
-    <MatchChart
-      histogram={value}
-      about={counted(
-        value.counts.reduce((sum, n) => sum + n),
-        "match",
-        "matches",
-      )}
-    />
+    <Await loaded={histogram} label="Counting all matches">
+      {(value) => value && <MatchChart histogram={value} about={counted(total, "match", "matches")} />}
+    </Await>
   );
 }

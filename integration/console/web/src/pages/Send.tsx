@@ -1,36 +1,38 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Client } from "../data/api";
-import { type Field, isStamp, listFields, type Stream } from "../data/catalog";
-import { parseEvents, sendEvents } from "../data/events";
+import { type Field, isWritable, listFields, type Stream } from "../data/catalog";
+import { parseEvents, sendEvents, valueFor } from "../data/events";
 import { counted } from "../data/format";
+import { to } from "../data/rights";
 import { list, name, readableName, type Sql, sql } from "../data/sql";
-import { useAction, useLoad } from "../hooks";
-import { Await, Button, Notice, submitted, Tabs, Warnings } from "../ui/basics";
+import { useAction, useKept, useLoad, useMay } from "../hooks";
+import { Button, Notice, submitted, Tabs, Warnings } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
+import { Await, Progress } from "../ui/waiting";
 
 type Sent = { events: number; warnings: string[] };
-type SenderProps = { send: (client: Client, field: (name: string) => string) => Promise<Sent>; children: ComponentChildren };
 
 /** A form that keeps what was typed, since the next event is often much the same. */
-function Sender({ send, children }: SenderProps) {
-  const { busy, error, perform } = useAction();
+function Sender({ send, children }: { send: (client: Client) => Promise<Sent>; children: ComponentChildren }) {
+  const { work, error, perform } = useAction();
   const [sent, setSent] = useState<Sent>();
-  const done = !busy && !error && sent;
+  const done = !work && !error && sent;
   return (
     <form
       class="stack send"
-      onSubmit={submitted((field) => perform((client) => send(client, field).then(setSent)))}
+      onSubmit={submitted(() => perform((client) => send(client).then(setSent)))}
       onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.currentTarget.requestSubmit()}
     >
       {children}
       <Notice>{error}</Notice>
       {done && <Warnings messages={done.warnings} />}
       <footer class="actions">
+        <Progress work={work} label="Sending" />
         <span class="muted" role="status">
           {done && `Sent ${counted(done.events, "event")}.`}
         </span>
-        <Button submit icon="send" kind="primary" disabled={busy}>
+        <Button submit icon="send" kind="primary" disabled={!!work}>
           Send
         </Button>
       </footer>
@@ -38,23 +40,37 @@ function Sender({ send, children }: SenderProps) {
   );
 }
 
-function Lines({ placeholder }: { placeholder: string }) {
-  async function send(client: Client, field: (name: string) => string) {
-    const events = parseEvents(field("lines"));
+function Lines({ place, placeholder }: { place: string; placeholder: string }) {
+  const [text, setText] = useKept("lines/" + place, "");
+  async function send(client: Client) {
+    const events = parseEvents(text);
     return { events: events.length, warnings: await sendEvents(client, events) };
   }
   return (
     <Sender send={send}>
       <label>
         An event on each line: its stream, then a value for each column. NOW(6) is the present.
-        <textarea name="lines" class="mono" rows={5} placeholder={placeholder} required spellcheck={false} wrap="off" />
+        <textarea
+          name="lines"
+          class="mono"
+          rows={5}
+          placeholder={placeholder}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+          required
+          spellcheck={false}
+          wrap="off"
+        />
       </label>
     </Sender>
   );
 }
 
-export function SendButton() {
+/** It is there if the user may write to one of some streams. */
+export function SendButton({ streams }: { streams: string[] }) {
   const [open, setOpen] = useState(false);
+  const sends = streams.map(to.send);
+  if (!sends.some(useMay(sends))) return null;
   return (
     <>
       <Button icon="send" onClick={() => setOpen(true)}>
@@ -62,7 +78,7 @@ export function SendButton() {
       </Button>
       {open && (
         <Dialog title="Send events" onClose={() => setOpen(false)}>
-          <Lines placeholder="A(1, 100, 200)" />
+          <Lines place="" placeholder="A(1, 100, 200)" />
         </Dialog>
       )}
     </>
@@ -77,16 +93,16 @@ function choicesOf({ type }: Field): string[] | undefined {
 }
 
 function Form({ stream, fields }: { stream: Stream; fields: Field[] }) {
+  const [entries, setEntries] = useKept<[column: string, text: string][]>("form/" + stream.name, []);
+  const typed = new Map(entries);
   const isNow = (field: Field) => field.name === stream.time_column && /^(datetime|timestamp)/.test(field.type);
-  function valueOf(field: Field, text: string): Sql | string {
-    if (field.type === "tinyint(1)" && text) return text === "TRUE" ? sql`TRUE` : sql`FALSE`;
-    return text || (isNow(field) ? sql`NOW(${Number(/\d/.exec(field.type) ?? 0)})` : sql`DEFAULT`);
+  function valueOf(field: Field): Sql | string {
+    const text = typed.get(field.name);
+    if (text) return valueFor(field, text);
+    return isNow(field) ? sql`NOW(${Number(/\d/.exec(field.type) ?? 0)})` : sql`DEFAULT`;
   }
-  async function send(client: Client, typed: (name: string) => string) {
-    const [columns, values] = [
-      fields.map((field) => name(field.name)),
-      fields.map((field, i) => valueOf(field, typed(`field${i}`))),
-    ];
+  async function send(client: Client) {
+    const [columns, values] = [fields.map((field) => name(field.name)), fields.map(valueOf)];
     return {
       events: 1,
       warnings: await client.change(sql`INSERT INTO ${name(stream.name)} (${list(columns)}) VALUES (${list(values)})`),
@@ -98,13 +114,18 @@ function Form({ stream, fields }: { stream: Stream; fields: Field[] }) {
         {fields.map((field, i) => {
           const blank = isNow(field) ? "now" : (field.initial ?? (field.nullable === "YES" ? "NULL" : ""));
           const choices = choicesOf(field);
+          const control = {
+            name: `field${i}`,
+            value: typed.get(field.name) ?? "",
+            onInput: (event: Event) => setEntries([...typed.set(field.name, (event.currentTarget as HTMLInputElement).value)]),
+          };
           return (
-            <label>
+            <label key={field.name}>
               <span>
                 {field.name} <small class="muted">{choices ? "" : field.type}</small>
               </span>
               {choices ? (
-                <select name={`field${i}`}>
+                <select {...control}>
                   <option value="">{blank}</option>
                   {choices.map((choice) => (
                     <option value={choice}>{choice}</option>
@@ -112,7 +133,7 @@ function Form({ stream, fields }: { stream: Stream; fields: Field[] }) {
                 </select>
               ) : (
                 <input
-                  name={`field${i}`}
+                  {...control}
                   placeholder={blank}
                   required={!blank && field.initial === null}
                   autocomplete="off"
@@ -127,15 +148,21 @@ function Form({ stream, fields }: { stream: Stream; fields: Field[] }) {
   );
 }
 
-export function Send({ stream }: { stream: Stream }) {
+/** The fields are read again whenever the stream's definition changes. */
+export function Send({ stream, definition }: { stream: Stream; definition: string }) {
   const [tab, setTab] = useState("Send an event");
-  const fields = useLoad(async (client) => (await listFields(client, stream.name)).filter((field) => !isStamp(field)), []);
+  const fields = useLoad(async (client) => (await listFields(client, stream.name)).filter(isWritable), [definition], {
+    keep: true,
+  });
   return (
     <Tabs tabs={["Send an event", "Send lines"]} current={tab} onChange={setTab}>
       <Await loaded={fields}>
         {(fields) =>
           tab === "Send lines" ? (
-            <Lines placeholder={`${readableName(stream.name)}(${fields.map((field) => field.name).join(", ")})`} />
+            <Lines
+              place={stream.name}
+              placeholder={`${readableName(stream.name)}(${fields.map((field) => field.name).join(", ")})`}
+            />
           ) : (
             <Form stream={stream} fields={fields} />
           )

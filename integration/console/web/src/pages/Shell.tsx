@@ -1,16 +1,20 @@
 import type { FunctionComponent } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Client, logOut, messageOf, news } from "../data/api";
 import { listDatabases, sameName } from "../data/catalog";
-import { useAction, useEvent, useLoad } from "../hooks";
+import { messageOf } from "../data/errors";
+import { logOut } from "../data/login";
+import { announcements, stalled } from "../data/state";
+import { useAction, useEvent, useLoad, useShared } from "../hooks";
 import { currentRoute, link, RouteContext } from "../route";
-import { Await, Button, Empty, Icon, type IconName, Notice } from "../ui/basics";
-import { Kafka } from "./Kafka";
+import { Button, Empty, Icon, type IconName, Notice } from "../ui/basics";
+import { Await } from "../ui/waiting";
+import { Connectors } from "./Connectors";
 import { Brand } from "./Login";
 import { PatternPage } from "./Pattern";
 import { Patterns } from "./Patterns";
 import { StreamPage } from "./Stream";
 import { Streams } from "./Streams";
+import { TablePage, Tables } from "./Tables";
 import { Workbench } from "./Workbench";
 
 type Page = { id: IconName; title: string; All: FunctionComponent; One?: FunctionComponent };
@@ -19,8 +23,30 @@ const pages: [Page, ...Page[]] = [
   { id: "patterns", title: "Patterns", All: Patterns, One: PatternPage },
   { id: "workbench", title: "Workbench", All: Workbench },
   { id: "streams", title: "Streams", All: Streams, One: StreamPage },
-  { id: "kafka", title: "Kafka", All: Kafka },
+  { id: "tables", title: "Tables", All: Tables, One: TablePage },
+  { id: "kafka", title: "Sources and sinks", All: Connectors },
 ];
+
+/** What is said on every page. */
+function Alerts() {
+  const [{ now: isStalled }, all] = [useShared(stalled), useShared(announcements)];
+  return (
+    <div class="alerts">
+      <Notice tone="wait">{isStalled && "The connection to the server has stalled. What you see may be out of date."}</Notice>
+      {all.map((one) => (
+        <Notice tone={one.tone}>
+          <span>{one.text}</span>
+          <Button
+            icon="close"
+            label="Dismiss"
+            kind="quiet"
+            onClick={() => announcements.set(all.filter((other) => other !== one))}
+          />
+        </Notice>
+      ))}
+    </div>
+  );
+}
 
 /** Keeps the rest of the console working if a page cannot be drawn. */
 function Guarded({ Content }: { Content: FunctionComponent }) {
@@ -31,7 +57,7 @@ function Guarded({ Content }: { Content: FunctionComponent }) {
 export function Shell({ user }: { user: string }) {
   const [route, setRoute] = useState(currentRoute);
   useEvent(window, "hashchange", () => setRoute(currentRoute()));
-  const databases = useLoad(({ signal }) => listDatabases(new Client("", signal)), [], 10_000);
+  const databases = useLoad((client) => listDatabases(client.within({ database: "" })), [], { every: 10_000 });
   const names = databases.value ?? [];
   const database = route.database || (names.find((name) => sameName(name, "sequent")) ?? names[0] ?? "");
   const page = pages.find(({ id }) => id === route.page) ?? pages[0];
@@ -43,12 +69,6 @@ export function Shell({ user }: { user: string }) {
   useEffect(() => void (document.title = `${route.name || page.title} · Sequent`), [address]);
 
   const leaving = useAction();
-  async function leave() {
-    await logOut();
-    sessionStorage.clear();
-    history.replaceState(null, "", location.pathname);
-    news.dispatchEvent(new Event("loggedout"));
-  }
 
   return (
     <div class="shell">
@@ -75,10 +95,11 @@ export function Shell({ user }: { user: string }) {
             <b>{user}</b>
             <small class="muted">Times are UTC</small>
           </span>
-          <Button icon="logout" label="Log out" kind="quiet" onClick={() => leaving.perform(leave)} />
+          <Button icon="logout" label="Log out" kind="quiet" onClick={() => leaving.perform(logOut)} />
         </footer>
       </aside>
       <main ref={main} tabIndex={-1}>
+        <Alerts />
         <Notice>{leaving.error}</Notice>
         {database ? (
           <RouteContext.Provider value={{ ...route, database }}>

@@ -1,11 +1,15 @@
 import type { Client } from "../data/api";
 import { listStreams, type Stream } from "../data/catalog";
+import { openInWorkbench } from "../data/drafts";
 import { count, toSecond } from "../data/format";
-import { useLoad } from "../hooks";
-import { link, openInWorkbench, useRoute } from "../route";
-import { Await, Button, Card, Heading } from "../ui/basics";
+import { to } from "../data/rights";
+import { useLoad, useMay } from "../hooks";
+import { link, useRoute } from "../route";
+import { Button, Card, Heading } from "../ui/basics";
 import { Sparkline } from "../ui/charts";
-import { Listing, usePages } from "../ui/Grid";
+import { Listing } from "../ui/Grid";
+import { usePages } from "../ui/paging";
+import { Await } from "../ui/waiting";
 import { Welcome } from "./Patterns";
 import { SendButton } from "./Send";
 
@@ -14,7 +18,7 @@ const template =
   "CREATE STREAM readings (ts DATETIME(6), sensor VARCHAR(32), value DOUBLE)\n  TIME ts KEY sensor LATENESS 2 SECONDS";
 
 /** rates are events a second between one look at the stream and the next. */
-type Watched = Stream & { at: number; rates: number[] };
+export type Watched = Stream & { at: number; rates: number[] };
 
 async function watch(client: Client, before: Watched[] = []): Promise<Watched[]> {
   const [streams, at] = [await listStreams(client), performance.now() / 1000];
@@ -26,7 +30,7 @@ async function watch(client: Client, before: Watched[] = []): Promise<Watched[]>
   });
 }
 
-export const useStreams = () => useLoad(watch, [], 1000);
+export const useStreams = () => useLoad(watch, [], { every: 1000 });
 
 export function rateText({ rates, events }: Watched): string {
   if (rates.length === 0 || events === null) return "–";
@@ -39,24 +43,27 @@ export function Streams() {
   const { database } = useRoute();
   const streams = useStreams();
   const [page, pager] = usePages(streams.value ?? [], 50);
+  const mayCreate = useMay([to.create])(to.create);
   return (
     <>
       <Heading title="Streams" about="Append-only tables of events.">
-        {page.length > 0 && <SendButton />}
-        <Button icon="plus" kind="primary" onClick={() => openInWorkbench(database, { text: template })}>
-          New stream
-        </Button>
+        <SendButton streams={page.map((stream) => stream.name)} />
+        {mayCreate && (
+          <Button icon="plus" kind="primary" onClick={() => openInWorkbench(database, template)}>
+            New stream
+          </Button>
+        )}
       </Heading>
       <Await loaded={streams}>
         {() => (
           <Card>
             {page.length === 0 ? (
-              <Welcome />
+              <Welcome mayCreate={mayCreate} />
             ) : (
               <Listing headings={["Name", "#Events", "#Rate", "", "Newest event", "Time", "Key"]}>
                 {page.map((stream) => (
                   <tr key={stream.name}>
-                    <td>
+                    <td class="name">
                       <a href={link(database, "streams", stream.name)}>{stream.name}</a>
                     </td>
                     <td class="number">{count(stream.events)}</td>

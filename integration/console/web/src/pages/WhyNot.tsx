@@ -1,91 +1,110 @@
 import { useState } from "preact/hooks";
-import type { Cell, Outline } from "../data/api";
-import { listStreams, sameName } from "../data/catalog";
-import { parseTime, shortTime } from "../data/format";
+import type { Query } from "../data/api";
+import { type Path, pathText, streamsUnder } from "../data/catalog";
+import { longestDuration, parseTime, shortTime } from "../data/format";
 import { truthOf } from "../data/match";
+import type { Cell } from "../data/reply";
 import { type Sql, sql } from "../data/sql";
 import { useLoad } from "../hooks";
-import { Await, Badge, Button, Empty, submitted } from "../ui/basics";
+import { useRoute } from "../route";
+import { Badge, Button, Empty, Notice } from "../ui/basics";
 import { Code } from "../ui/Editor";
+import { condition, useFinder } from "../ui/Finder";
 import { TruthTimeline } from "../ui/Timeline";
+import { Await } from "../ui/waiting";
 import { EventList } from "./Stream";
 
-type Props = { target: Sql; outline: Outline };
+type Props = { target: Sql; query: Query };
 type Step = Record<"step" | "outcome" | "explanation", string> & Record<"_seq" | "time", Cell>;
 
 /** Lets the user pick an event, and says what became of it. */
-export function WhyNot({ target, outline }: Props) {
-  const streams = useLoad(listStreams, []);
-  const [chosen, setChosen] = useState(0);
-  const [filter, setFilter] = useState("");
+export function WhyNot({ target, query }: Props) {
+  const streams = useLoad((client) => streamsUnder(client, query), [query.text]);
   const [seq, setSeq] = useState<string>();
   return (
     <Await loaded={streams}>
-      {(all) => {
-        // Only the first positive variable's events start a match. If that is a pattern's, they may be in any stream.
-        const first = outline.lanes?.find((lane) => !lane.negated)?.streams ?? [];
-        const own = first.filter((path) => path.length > 1 || all.some((stream) => sameName(stream.name, path[0]!)));
-        const paths = own.length > 0 ? own : all.map((stream) => [stream.name]);
-        return (
-          <div class="whynot">
-            <div>
-              <form class="toolbar" onSubmit={submitted((field) => setFilter(field("filter").trim()))}>
-                <select aria-label="Stream" onChange={(event) => setChosen(event.currentTarget.selectedIndex)}>
-                  {paths.map((path) => (
-                    <option>{path.join(".")}</option>
-                  ))}
-                </select>
-                <input
-                  name="filter"
-                  class="mono"
-                  aria-label="Condition on the events"
-                  placeholder="Condition, such as _seq = 12"
-                  spellcheck={false}
-                />
-                <Button submit>Find</Button>
-              </form>
-              {paths[chosen] && (
-                <EventList
-                  key={`${chosen} ${filter}`}
-                  path={paths[chosen]}
-                  filter={filter}
-                  size={10}
-                  pick={{ key: "_seq", verb: "Explain event", current: seq, onPick: (event) => setSeq(event._seq!) }}
-                />
-              )}
-            </div>
-            <div aria-live="polite">
-              {seq ? (
-                <Explanation target={target} outline={outline} seq={BigInt(seq)} />
-              ) : (
-                <Empty title="Pick an event" about="See whether it led to a match and, if not, what stopped it." />
-              )}
-            </div>
+      {(paths) => (
+        <div class="whynot">
+          <EventPicker paths={paths} current={seq} onPick={setSeq} />
+          <div aria-live="polite">
+            {seq ? (
+              <Explanation target={target} query={query} seq={BigInt(seq)} />
+            ) : (
+              <Empty title="Pick an event" about="See whether it led to a match and, if not, what stopped it." />
+            )}
           </div>
-        );
-      }}
+        </div>
+      )}
     </Await>
   );
 }
 
-function Explanation({ target, outline, seq }: Props & { seq: bigint }) {
+function EventPicker({ paths, current, onPick }: { paths: Path[]; current?: string; onPick: (seq: string) => void }) {
+  const { database } = useRoute();
+  const [chosen, setChosen] = useState(0);
+  const { form, filter, mistake } = useFinder("events/" + paths[0]?.[1], [condition("Condition, such as _seq = 12")]);
+  const path = paths[chosen];
+  return (
+    <div>
+      <div class="picker">
+        <select aria-label="Stream" onChange={(event) => setChosen(event.currentTarget.selectedIndex)}>
+          {paths.map((path) => (
+            <option>{pathText(path, database)}</option>
+          ))}
+        </select>
+        {form}
+      </div>
+      {mistake}
+      {path && (
+        <EventList
+          key={chosen}
+          path={path}
+          filter={filter}
+          size={10}
+          pick={{ key: "_seq", verb: "Explain event", current, onPick: (event) => onPick(event._seq!) }}
+        />
+      )}
+    </div>
+  );
+}
+
+/** Takes out of the verdict the sentences on how a pattern differs from its backtest, which have rows of their own. */
+function splitAnswer([verdict, ...rest]: Step[]) {
+  const isRemark = (step: Step) => /^(pattern|backtest)$/.test(step.step) && verdict!.explanation.includes(step.explanation);
+  const remarks = rest.filter(isRemark).map((step) => step.explanation);
+  const isInMatch = verdict!.outcome === "no match" && rest.some((step) => step.outcome === "in match");
+  return {
+    outcome: isInMatch ? "in match" : verdict!.outcome,
+    lead: remarks.reduce((text, remark) => text.replace(remark, ""), verdict!.explanation).trim(),
+    remarks,
+    // That it cannot be the first event too is no news.
+    steps: rest.filter((step) => !isRemark(step) && (!isInMatch || step.outcome === "in match")),
+    moment: verdict!.time ? parseTime(verdict!.time) : undefined,
+  };
+}
+
+export function Explanation({ target, query, seq }: Props & { seq: bigint }) {
   const answer = useLoad(
     async (client) => {
-      const [verdict, ...steps] = await client.records<Step>(sql`EXPLAIN MISS ${target} FOR ${seq}`);
-      const moment = verdict?.time ? parseTime(verdict.time) : 0n;
-      const truth = outline.condition && verdict?.time ? await truthOf(client, outline, seq, moment, moment) : undefined;
-      return { verdict: verdict!, steps, moment, truth };
+      const { moment, ...rest } = splitAnswer(await client.records<Step>(sql`EXPLAIN MISS ${target} FOR ${seq}`));
+      const question = query.kind === "condition" &&
+        moment !== undefined && { target, seq, moment, span: longestDuration(query.text) };
+      // The verdict stands without it, and says itself what is amiss.
+      const truth = question ? await truthOf(client, question).catch(() => undefined) : undefined;
+      return { ...rest, moment, truth };
     },
     [target.text, seq],
   );
   return (
-    <Await loaded={answer}>
-      {({ verdict, steps, moment, truth }) => (
+    <Await loaded={answer} label="Following the event">
+      {({ outcome, lead, remarks, steps, moment, truth }) => (
         <div class="stack explanation">
           <h3>
-            Event {String(seq)} <Badge>{verdict.outcome}</Badge>
+            Event {String(seq)} <Badge>{outcome}</Badge>
+            <Button icon="rebuild" label="Ask again" kind="quiet" onClick={answer.reload} />
           </h3>
-          <p>{verdict.explanation}</p>
+          {lead && <p>{lead}</p>}
+          <Notice tone="wait">{remarks.join(" ")}</Notice>
           <ol class="steps">
             {steps.map((step) => (
               <li>
@@ -93,11 +112,11 @@ function Explanation({ target, outline, seq }: Props & { seq: bigint }) {
                   <Code>{step.step}</Code> <Badge>{step.outcome}</Badge>
                   {step.time && <small class="muted">{shortTime(step.time)}</small>}
                 </div>
-                {step.explanation !== verdict.explanation && <p class="muted">{step.explanation}</p>}
+                {!lead.includes(step.explanation) && <p class="muted">{step.explanation}</p>}
               </li>
             ))}
           </ol>
-          {truth && <TruthTimeline truth={truth} moment={moment} momentLabel="this event" />}
+          {truth && <TruthTimeline truth={truth} moment={moment!} momentLabel="this event" />}
         </div>
       )}
     </Await>

@@ -1,12 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { Client } from "../data/api";
+import { announce } from "../data/state";
 import { useAction } from "../hooks";
 import { Button, Notice, submitted } from "./basics";
+import { Progress } from "./waiting";
 
-type Props = { title: string; onClose: () => void; children: ComponentChildren };
+type Props = { title: string; wide?: boolean; onClose: () => void; children: ComponentChildren };
 
-export function Dialog({ title, wide, onClose, children }: Props & { wide?: boolean }) {
+export function Dialog({ title, wide, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
@@ -32,21 +34,32 @@ export function Dialog({ title, wide, onClose, children }: Props & { wide?: bool
 type FormProps = Props & {
   verb: string;
   danger?: boolean;
-  action: (client: Client, field: (name: string) => string) => Promise<unknown>;
+  /** Gives the warnings, if there are any. */
+  action: (client: Client) => Promise<string[] | void>;
+  onDone?: () => void;
 };
 
 /** Asks before it does something, and stays open if that fails. */
-export function FormDialog({ verb, danger, action, children, ...dialog }: FormProps) {
-  const { busy, error, perform } = useAction();
+export function FormDialog({ verb, danger, action, onDone, children, ...dialog }: FormProps) {
+  const { work, error, perform } = useAction();
+  const form = useRef<HTMLFormElement>(null);
+  async function submit(client: Client) {
+    announce("wait", (await action(client)) ?? []);
+    // Who has closed the dialog meanwhile may be doing something else by now.
+    if (!form.current) return;
+    dialog.onClose();
+    onDone?.();
+  }
   return (
     <Dialog {...dialog}>
-      <form class="stack" onSubmit={submitted((field) => perform((client) => action(client, field).then(dialog.onClose)))}>
+      <form ref={form} class="stack" onSubmit={submitted(() => perform(submit))}>
         {children}
         <Notice>{error}</Notice>
         <footer class="actions">
-          <Button onClick={dialog.onClose}>{busy ? "Close" : "Cancel"}</Button>
-          <Button submit kind={danger ? "danger" : "primary"} disabled={busy}>
-            {busy ? "Working…" : verb}
+          <Progress work={work} label="Working" />
+          {!work && <Button onClick={dialog.onClose}>Cancel</Button>}
+          <Button submit kind={danger ? "danger" : "primary"} disabled={!!work}>
+            {verb}
           </Button>
         </footer>
       </form>

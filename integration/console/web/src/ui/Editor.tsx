@@ -1,4 +1,4 @@
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, linter, setDiagnostics } from "@codemirror/lint";
@@ -6,9 +6,10 @@ import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter, highlightCode } from "@lezer/highlight";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { ServerError } from "../data/api";
 import type { Field } from "../data/catalog";
-import { completion, language } from "./language";
+import type { ServerError } from "../data/errors";
+import { complete, takeCompletion } from "./completion";
+import { blanked, language } from "./language";
 
 /** Highlighted text that cannot be edited. */
 export function Code({ children: text, block }: { children: string; block?: boolean }) {
@@ -21,27 +22,30 @@ export function Code({ children: text, block }: { children: string; block?: bool
   return block ? <pre class="code">{pieces}</pre> : <code>{pieces}</code>;
 }
 
-/** Marks the word that an error's line and column point at, or else the first line of its statement. */
-function diagnosticOf(text: string, { message, statement }: ServerError): Diagnostic {
-  const lines = text.slice(statement.from, statement.to).split("\n");
-  const place = /^line (\d+), column (\d+), (?:at the end|near ".{0,24}?"): (.*)/su.exec(message);
-  const line = place && lines[Number(place[1]) - 1];
-  if (!place || typeof line !== "string")
-    return { severity: "error", message, from: statement.from, to: statement.from + lines[0]!.length };
-  // The server counts characters, and the editor UTF-16 units.
-  const before = [...lines.slice(0, Number(place[1]) - 1), [...line].slice(0, Number(place[2]) - 1).join("")].join("\n");
-  const at = statement.from + before.length;
-  const word = /^(`[^`\n]*`|[\p{L}\p{N}_$.]+|\S)/u.exec(text.slice(at, statement.to))?.[0];
-  const from = word ? at : Math.max(0, text.slice(0, at).trimEnd().length - 1);
-  return { severity: "error", message: place[3]!, from, to: Math.min(text.length, from + (word?.length ?? 1)) };
+/** Where an error with no place of its own points: at the first name that it quotes, or else at its statement's first line. */
+function guessPlace({ message, script, statement }: ServerError): { from: number; to: number } {
+  const text = blanked(script.slice(statement.from, statement.to));
+  const quoted = /[`']([\p{L}\p{N}_$]+)[`']/u.exec(message)?.[1]?.replaceAll("$", "\\$");
+  const found = (quoted && new RegExp(`(?<![\\w$])${quoted}(?![\\w$])`, "iu").exec(text)) || /\S.*/.exec(text);
+  const from = statement.from + (found?.index ?? 0);
+  return { from, to: from + (found?.[0].length ?? 0) };
+}
+
+/** Marks the word that an error points at. */
+function diagnosticOf(error: ServerError): Diagnostic {
+  const { message, script, statement, at } = error;
+  if (at === undefined) return { severity: "error", message, ...guessPlace(error) };
+  const word = /^(`[^`\n]*`|[\p{L}\p{N}_$.]+|\S)/u.exec(script.slice(at, statement.to))?.[0];
+  const from = word ? at : Math.max(0, script.slice(0, at).trimEnd().length - 1);
+  return { severity: "error", message, from, to: Math.min(script.length, from + (word?.length ?? 1)) };
 }
 
 type Props = {
   /** The text to start with. */
   initial: string;
   fields: Field[];
-  /** The error of the last run of a text. */
-  failure?: { text: string; error: ServerError };
+  /** The error of the last run. */
+  failure?: ServerError;
   check: (text: string) => Promise<ServerError | undefined>;
   onChange: (text: string) => void;
   onRun: () => void;
@@ -58,8 +62,8 @@ export function Editor(props: Props) {
       const mistake = await latest.current.check(text);
       // A run may have failed during the check.
       const { failure } = latest.current;
-      const error = mistake ?? (failure?.text === text ? failure.error : undefined);
-      return error ? [diagnosticOf(text, error)] : [];
+      const error = mistake ?? (failure?.script === text ? failure : undefined);
+      return error ? [diagnosticOf(error)] : [];
     }
     const run = () => (latest.current.onRun(), true);
     const editor = new EditorView({
@@ -74,14 +78,14 @@ export function Editor(props: Props) {
         // Tab takes a completion, and otherwise leaves the editor.
         keymap.of([
           { key: "Mod-Enter", run },
-          { key: "Tab", run: acceptCompletion },
+          { key: "Tab", run: takeCompletion },
           ...closeBracketsKeymap,
           ...defaultKeymap,
           ...historyKeymap,
         ]),
         [language, syntaxHighlighting(classHighlighter), bracketMatching(), closeBrackets(), history(), lineNumbers()],
         placeholder("EVENT SEQ(A a, B b) WHERE [id] WITHIN 5 MINUTES"),
-        autocompletion({ override: [completion(() => latest.current.fields)], icons: false }),
+        autocompletion({ override: [(context) => complete(context, latest.current.fields)], icons: false, selectOnOpen: false }),
         linter(lint, { delay: 500 }),
       ],
     });
@@ -91,8 +95,7 @@ export function Editor(props: Props) {
   }, []);
   useEffect(() => {
     const [editor, { failure }] = [view.current!, props];
-    if (failure?.text === editor.state.doc.toString())
-      editor.dispatch(setDiagnostics(editor.state, [diagnosticOf(failure.text, failure.error)]));
+    if (failure?.script === editor.state.doc.toString()) editor.dispatch(setDiagnostics(editor.state, [diagnosticOf(failure)]));
   }, [props.failure]);
   return <div ref={parent} class="editor" />;
 }

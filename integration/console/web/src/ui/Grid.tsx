@@ -1,8 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { type Cell, type Column, isNumeric, recordOf, type Table } from "../data/api";
-import { count, shortTime } from "../data/format";
-import { Button } from "./basics";
+import { shortTime } from "../data/format";
+import type { Values } from "../data/match";
+import { type Cell, type Column, isNumeric, recordOf, type Table } from "../data/reply";
 
 const maxCellLength = 2000;
 
@@ -10,6 +9,26 @@ export function Value({ cell, column }: { cell: Cell; column?: Column }) {
   if (cell === null) return <span class="null">NULL</span>;
   if (cell.length > maxCellLength) return <>{cell.slice(0, maxCellLength)}…</>;
   return <>{column && /^(DATETIME|TIMESTAMP)/.test(column.type) ? shortTime(cell) : cell}</>;
+}
+
+const manyColumns = 8;
+
+/** Some named values in a line. Of many, those that are NULL are only counted. */
+export function ValueList({ values }: { values: Values }) {
+  const shown = values.filter(([, cell]) => cell !== null || values.length <= manyColumns);
+  if (shown.length < values.length) shown.push([`${values.length - shown.length} more`, null]);
+  return (
+    <dl class="values">
+      {shown.map(([column, cell]) => (
+        <div>
+          <dt>{column}</dt>
+          <dd>
+            <Value cell={cell} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
 }
 
 /** A table that scrolls sideways. A heading that starts with # is over numbers. */
@@ -28,7 +47,7 @@ export const Listing = ({ headings, children }: { headings: string[]; children: 
   </div>
 );
 
-type Pick = { key: string; verb: string; current?: Cell; onPick: (row: Record<string, Cell>) => void };
+export type Pick = { key: string; verb: string; current?: Cell; onPick: (row: Record<string, Cell>) => void };
 
 /** Moves between the rows' buttons with the arrow keys. */
 function moveFocus(event: KeyboardEvent) {
@@ -40,14 +59,14 @@ function moveFocus(event: KeyboardEvent) {
 }
 
 /** A result's rows. With pick, the column that tells them apart comes first, as a button. */
-export function Grid({ table, hide = [], pick }: { table: Table; hide?: string[]; pick?: Pick }) {
+export function Grid({ table, hide = [], wrap = [], pick }: { table: Table; hide?: string[]; wrap?: string[]; pick?: Pick }) {
   const keyAt = table.columns.findIndex((column) => column.name === pick?.key);
   const shown = [...table.columns.entries()].filter(([i, column]) => i !== keyAt && !hide.includes(column.name));
   function choose(element: HTMLElement, row: Cell[]) {
     element.querySelector("button")?.focus({ preventScroll: true });
     pick?.onPick(recordOf(table, row));
   }
-  const classOf = (column: Column) => (isNumeric(column) ? "number" : "");
+  const classOf = (column: Column) => (isNumeric(column) ? "number" : wrap.includes(column.name) ? "wrap" : "");
   return (
     <div class="scroll grid">
       <table>
@@ -93,49 +112,4 @@ export function Grid({ table, hide = [], pick }: { table: Table; hide?: string[]
       </table>
     </div>
   );
-}
-
-/** Cuts what is already loaded into pages. */
-export function usePages<T>(all: T[], size: number): [page: T[], footer: ComponentChildren] {
-  const [wanted, setPage] = useState(0);
-  const page = Math.max(0, Math.min(wanted, Math.ceil(all.length / size) - 1));
-  const [from, to] = [page * size, Math.min(all.length, (page + 1) * size)];
-  const footer = all.length > size && (
-    <footer class="pager">
-      <span class="muted">
-        {count(from + 1)}–{count(to)} of {count(all.length)}
-      </span>
-      <Button disabled={page === 0} onClick={() => setPage(page - 1)}>
-        Previous
-      </Button>
-      <Button disabled={to === all.length} onClick={() => setPage(page + 1)}>
-        Next
-      </Button>
-    </footer>
-  );
-  return [all.slice(from, to), footer];
-}
-
-/** Pages back through a table by a column that grows. before is undefined on the newest page. */
-export function useHistory(key: string) {
-  const [starts, setStarts] = useState<bigint[]>([]);
-  const reset = () => setStarts([]);
-  const footer = (table: Table) =>
-    (table.truncated || starts.length > 0) && (
-      <footer class="pager">
-        <Button disabled={starts.length === 0} onClick={reset}>
-          Newest
-        </Button>
-        <Button disabled={starts.length === 0} onClick={() => setStarts(starts.slice(0, -1))}>
-          Newer
-        </Button>
-        <Button
-          disabled={!table.truncated}
-          onClick={() => setStarts([...starts, BigInt(recordOf(table, table.rows.at(-1)!)[key]!)])}
-        >
-          Older
-        </Button>
-      </footer>
-    );
-  return { before: starts.at(-1), footer, reset };
 }

@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
-import type { Lane } from "../data/api";
-import { sameName } from "../data/catalog";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { pathText } from "../data/catalog";
 import { floorTo, roundStep, SECOND, timeText } from "../data/format";
-import type { MatchEvent, Truth } from "../data/match";
+import type { Step, Truth } from "../data/match";
+import { useRoute } from "../route";
 import { Code } from "./Editor";
 
 /** Turns times into places along a track. */
@@ -11,6 +12,7 @@ function scale(from: bigint, to: bigint) {
   return {
     from,
     to,
+    share: (time: bigint) => Number(time - from) / Number(to - from),
     at: (time: bigint) => ({ left: percent(time - from) }),
     over: (start: bigint, end: bigint) => ({ left: percent(start - from), width: percent(end - start) }),
   };
@@ -24,7 +26,8 @@ function tickText(time: bigint, step: bigint): string {
 }
 
 type Track = { label: ComponentChildren; marks: ComponentChildren };
-type FrameProps = { axis: ReturnType<typeof scale>; tracks: Track[]; moment: bigint; momentLabel: string; since?: bigint };
+type Axis = ReturnType<typeof scale>;
+type FrameProps = { axis: Axis; tracks: Track[]; moment: bigint; momentLabel: string; since?: bigint };
 
 function Frame({ axis, tracks, moment, momentLabel, since }: FrameProps) {
   const step = roundStep(axis.to - axis.from, 7);
@@ -58,44 +61,85 @@ function Frame({ axis, tracks, moment, momentLabel, since }: FrameProps) {
   );
 }
 
-const streamsOf = (lane: Lane) => lane.streams.map((path) => path.join(".")).join(", ");
+type Timed = Step & { from: bigint };
 
-/** A track for each variable. A negated one shows the gap in which it had no event. */
-export function SequenceTimeline({
-  lanes,
-  events,
-  start,
-  end,
-}: {
-  lanes: Lane[];
-  events: MatchEvent[];
-  start: bigint;
-  end: bigint;
-}) {
-  const margin = end > start ? (end - start) / 12n + 1n : SECOND;
-  const axis = scale(start - margin, end + margin);
-  const isOn = (lane: Lane) => (event: MatchEvent) => !lane.variable || sameName(event.variable, lane.variable);
-  const eventsOn = (some: Lane[]) => events.filter((event) => some.some((lane) => isOn(lane)(event)));
-  const tracks = lanes.map((lane, i): Track => {
+function labelOf(events: Timed[]): string {
+  const [first, last] = [events[0]!.number, events.at(-1)!.number];
+  if (events.length === 1) return String(first);
+  return last - first + 1 === events.length ? `${first}–${last}` : `×${events.length}`;
+}
+
+/** The pixels that a dot takes, with a gap after it. */
+const widthOf = (events: Timed[]) => Math.max(20, 10 + 7 * labelOf(events).length) + 3;
+
+/** A track's events. Those that would overlap share a dot. */
+function Dots({ axis, events }: { axis: Axis; events: Timed[] }) {
+  const track = useRef<HTMLSpanElement>(null);
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => setWidth(track.current?.clientWidth ?? 0));
+    observer.observe(track.current!);
+    return () => observer.disconnect();
+  }, []);
+  const groups: Timed[][] = [];
+  for (const event of width > 0 ? events : []) {
+    const last = groups.at(-1);
+    if (last && (axis.share(event.from) - axis.share(last[0]!.from)) * width < widthOf(last)) last.push(event);
+    else groups.push([event]);
+  }
+  const describe = (event: Timed) => `${event.number}: ${timeText(event.from)}, _seq ${event.seq}`;
+  return (
+    <span ref={track} class="dots">
+      {groups.map((group) => (
+        <span
+          class={group.every((event) => event.kind === "erased") ? "dot erased" : "dot"}
+          style={axis.at(group[0]!.from)}
+          title={group.slice(0, 20).map(describe).join("\n")}
+        >
+          {labelOf(group)}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+/** Draws the steps of one variable. Nothing is drawn at a time that is not known. */
+function marksOf(axis: Axis, steps: Step[]): ComponentChildren {
+  const { kind, from, to } = steps[0]!;
+  if (kind === "left out") return <small class="remark">left out</small>;
+  if (kind === "absence") {
+    if (from === undefined || to === undefined) return <small class="remark">none came; the time is not known</small>;
+    const title = `No such event came from ${timeText(from)} to ${timeText(to)}`;
+    return <span class="band absent" style={axis.over(from, to)} role="img" aria-label={title} title={title} />;
+  }
+  const events = steps.filter((step): step is Timed => step.number > 0 && step.from !== undefined);
+  return (
+    <>
+      {kind === "window" && <span class="band window" style={axis.over(from!, to!)} title="The window" />}
+      {events.length > 1 && <span class="run" style={axis.over(events[0]!.from, events.at(-1)!.from)} />}
+      {events.length === 0 && <small class="remark">no longer stored</small>}
+      <Dots axis={axis} events={events} />
+    </>
+  );
+}
+
+/** A track for each variable of a sequence, a row pattern or a window. */
+export function StepTimeline({ steps, start, end }: { steps: Step[]; start: bigint; end: bigint }) {
+  const { database } = useRoute();
+  const first = steps.reduce((least, { from }) => (from !== undefined && from < least ? from : least), start);
+  const margin = end > first ? (end - first) / 10n + 1n : SECOND;
+  const axis = scale(first - margin / 2n, end + margin);
+  const tracks = [...new Set(steps.map((step) => step.variable))].map((variable): Track => {
+    const own = steps.filter((step) => step.variable === variable);
     const label = (
       <>
-        <b>{lane.negated ? "no " + lane.variable : lane.variable}</b> <span class="muted">{streamsOf(lane)}</span>
+        <b>{own[0]!.kind === "absence" ? "no " + variable : variable}</b>{" "}
+        <span class="muted">
+          {[...new Set(own.map((step) => pathText(step.path, database)))].filter((input) => input !== variable).join(", ")}
+        </span>
       </>
     );
-    if (lane.negated) {
-      const gap = axis.over(eventsOn(lanes.slice(0, i)).at(-1)?.time ?? axis.from, eventsOn(lanes.slice(i + 1))[0]?.time ?? end);
-      return { label, marks: <span class="band absent" style={gap} title="No such event came in this time" /> };
-    }
-    const own = events.filter(isOn(lane));
-    const marks = [
-      own.length > 1 && <span class="run" style={axis.over(own[0]!.time, own.at(-1)!.time)} />,
-      ...own.map((event) => (
-        <span class="dot" style={axis.at(event.time)} title={`${timeText(event.time)}, _seq ${event._seq}`}>
-          {events.length < 100 && events.indexOf(event) + 1}
-        </span>
-      )),
-    ];
-    return { label, marks };
+    return { label, marks: marksOf(axis, own) };
   });
   return <Frame axis={axis} tracks={tracks} moment={end} momentLabel="matched" />;
 }

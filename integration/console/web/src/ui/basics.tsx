@@ -1,6 +1,5 @@
 import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
-import type { Loaded } from "../hooks";
 
 type Children = { children?: ComponentChildren };
 
@@ -8,6 +7,7 @@ const icons = {
   patterns: "M3 12h4l3-8 4 16 3-8h4",
   workbench: "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
   streams: "M3 6h12M18 6h3M3 12h4M10 12h11M3 18h9M15 18h6",
+  tables: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 10v9",
   kafka: "M4 8h15M15 4l4 4-4 4M20 16H5M9 12l-4 4 4 4",
   play: "M7 5l12 7-12 7z",
   pause: "M9 5v14M15 5v14",
@@ -36,18 +36,20 @@ type ButtonProps = Children & {
   kind?: "primary" | "danger" | "quiet";
   submit?: boolean;
   disabled?: boolean;
+  /** Takes a double click for two. Other buttons ignore its second half, which may even have been meant for one that has gone. */
+  repeats?: boolean;
   onClick?: () => void;
 };
 
 /** A disabled button keeps the keyboard's focus, which the attribute of that name would drop. */
-export const Button = ({ icon, label, kind, submit, disabled, onClick, children }: ButtonProps) => (
+export const Button = ({ icon, label, kind, submit, disabled, repeats, onClick, children }: ButtonProps) => (
   <button
     type={submit ? "submit" : "button"}
     class={`button ${kind ?? ""}`}
     aria-label={label}
     title={label}
     aria-disabled={disabled}
-    onClick={(event) => (disabled ? event.preventDefault() : onClick?.())}
+    onClick={(event) => (disabled || (event.detail > 1 && !repeats) ? event.preventDefault() : onClick?.())}
   >
     {icon && <Icon name={icon} />}
     {children}
@@ -55,9 +57,9 @@ export const Button = ({ icon, label, kind, submit, disabled, onClick, children 
 );
 
 const tones: Record<string, string> = {
-  good: "running|matched|true|bound",
-  wait: "building|starting|retrying|still open|waiting",
-  plain: "paused",
+  good: "running|matched|in match|true|bound|stored|gained",
+  wait: "building|starting|retrying|still open|waiting|open|not committed|unknown|cancelled",
+  plain: "paused|done|not run|suppressed",
 };
 
 export const Badge = ({ children }: { children: string }) => (
@@ -81,19 +83,11 @@ export const Warnings = ({ messages }: { messages: string[] }) => (
   </>
 );
 
-/** Shows a value once it is there. One that could not be renewed stays, below the error. */
-export const Await = <T,>({ loaded, children }: { loaded: Loaded<T>; children: (value: T) => ComponentChildren }) => (
-  <>
-    <Notice>{loaded.error}</Notice>
-    {loaded.value !== undefined ? children(loaded.value) : !loaded.error && <p class="loading">Loading…</p>}
-  </>
-);
-
-export const Heading = ({ title, about, children }: Children & { title: ComponentChildren; about?: string }) => (
+export const Heading = ({ title, about, children }: Children & { title: ComponentChildren; about?: ComponentChildren }) => (
   <header class="heading">
     <div>
       <h1>{title}</h1>
-      {about && <p class="muted">{about}</p>}
+      {about && <p class="muted about">{about}</p>}
     </div>
     <div class="actions">{children}</div>
   </header>

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
-import type { Histogram } from "../data/catalog";
+import type { Histogram } from "../data/histogram";
 import { counted, durationText, timeText } from "../data/format";
 import { useEvent } from "../hooks";
 

@@ -1,0 +1,180 @@
+import { useState } from "preact/hooks";
+import type { Client } from "../data/api";
+import { definitionOf, listLinks, type Neighbour, sameName } from "../data/catalog";
+import { openInWorkbench } from "../data/drafts";
+import { count } from "../data/format";
+import type { Column } from "../data/reply";
+import { to } from "../data/rights";
+import { name, readableName, sql } from "../data/sql";
+import { useLoad, useMay } from "../hooks";
+import { link, useRoute } from "../route";
+import { Button, Card, Empty, Heading } from "../ui/basics";
+import { Code } from "../ui/Editor";
+import { condition, containing, equalTo, useFinder } from "../ui/Finder";
+import { Grid, Listing } from "../ui/Grid";
+import { mistakeIn, Pager, usePages } from "../ui/paging";
+import { Await } from "../ui/waiting";
+import { Neighbours } from "./Pattern";
+
+const pageSize = 50;
+const template = "CREATE TABLE trusted (account VARCHAR(32) PRIMARY KEY, reason TEXT)";
+
+type ReferenceTable = { name: string; comment: string; readers: Neighbour[] };
+
+/** Streams and patterns are tables too, to information_schema. */
+async function listTables(client: Client): Promise<ReferenceTable[]> {
+  const { rows } = await client.table(sql`
+    SELECT table_name, table_comment FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE'
+    AND table_name NOT IN (SELECT name FROM information_schema.streams WHERE schema_name = DATABASE())
+    AND table_name NOT IN (SELECT name FROM information_schema.patterns WHERE schema_name = DATABASE()) ORDER BY table_name`);
+  const patterns = rows.length > 0 ? await listLinks(client) : [];
+  return rows.map(([table, comment]) => {
+    const isIt = ({ kind, schema, name }: Neighbour) =>
+      kind === "table" && sameName(schema, client.scope.database) && sameName(name, table!);
+    const readers = patterns
+      .filter(({ inputs }) => inputs.some(isIt))
+      .map(({ schema, name }) => ({ kind: "pattern", schema, name }));
+    return { name: table!, comment: comment ?? "", readers };
+  });
+}
+
+const useTables = () => useLoad(listTables, [], { every: 5000 });
+
+export function Tables() {
+  const { database } = useRoute();
+  const tables = useTables();
+  const [page, pager] = usePages(tables.value ?? [], pageSize);
+  const mayCreate = useMay([to.create])(to.create);
+  return (
+    <>
+      <Heading title="Tables" about="Lists and thresholds that rules read.">
+        {mayCreate && (
+          <Button icon="plus" kind="primary" onClick={() => openInWorkbench(database, template)}>
+            New table
+          </Button>
+        )}
+      </Heading>
+      <Await loaded={tables}>
+        {() => (
+          <Card>
+            {page.length === 0 ? (
+              <Empty
+                title="No tables"
+                about="A query can ask a table about an event, so a list can change while its pattern runs."
+              />
+            ) : (
+              <Listing headings={["Name", "Comment", "Read by"]}>
+                {page.map((table) => (
+                  <tr key={table.name}>
+                    <td class="name">
+                      <a href={link(database, "tables", table.name)}>{table.name}</a>
+                    </td>
+                    <td class="wrap muted">{table.comment}</td>
+                    <td class="wrap">{table.readers.map((reader) => reader.name).join(", ")}</td>
+                  </tr>
+                ))}
+              </Listing>
+            )}
+            {pager}
+          </Card>
+        )}
+      </Await>
+    </>
+  );
+}
+
+export function TablePage() {
+  const route = useRoute();
+  const tables = useTables();
+  return (
+    <>
+      <a class="back" href={link(route.database, "tables")}>
+        Tables
+      </a>
+      <Await loaded={tables}>
+        {(all) => {
+          const table = all.find((table) => sameName(table.name, route.name));
+          return table ? <Overview table={table} /> : <Empty title={`There is no table ${route.name}`} />;
+        }}
+      </Await>
+    </>
+  );
+}
+
+function Overview({ table }: { table: ReferenceTable }) {
+  const { database } = useRoute();
+  const definition = useLoad((client) => definitionOf(client, sql`TABLE`, name(table.name)), [], { every: 5000 });
+  const mayRead = useMay([to.read(table.name)])(to.read(table.name));
+  return (
+    <>
+      <Heading title={table.name} about={table.comment}>
+        {mayRead && (
+          <Button icon="workbench" onClick={() => openInWorkbench(database, `SELECT * FROM ${readableName(table.name)}`)}>
+            Query
+          </Button>
+        )}
+      </Heading>
+      <Card title="Schema">
+        <Await loaded={definition}>{(text) => <Code block>{text}</Code>}</Await>
+        <dl class="neighbours">
+          <Neighbours title="Read by" all={table.readers} />
+        </dl>
+      </Card>
+      {mayRead && <Contents table={table.name} definition={definition.value} />}
+    </>
+  );
+}
+
+function Contents({ table, definition }: { table: string; definition?: string }) {
+  const empty = useLoad((client) => client.table(sql`SELECT * FROM ${name(table)} LIMIT 0`), [definition], { keep: true });
+  return (
+    <Card
+      title="Rows"
+      tools={<span class="muted summary">As they are now. An event has read them as they were when it came.</span>}
+    >
+      <Await loaded={empty}>{({ columns }) => <Rows table={table} columns={columns} />}</Await>
+    </Card>
+  );
+}
+
+function Rows({ table, columns }: { table: string; columns: Column[] }) {
+  const { form, filter, mistake } = useFinder("rows/" + table, [containing(columns), ...columns.map(equalTo), condition("")]);
+  const where = filter?.where ?? sql`TRUE`;
+  const [visit, setVisit] = useState({ where: where.text, from: 0 });
+  const wanted = visit.where === where.text ? visit.from : 0;
+  async function load(client: Client) {
+    const chosen = sql`FROM ${name(table)} WHERE (${where})`;
+    const total = Number((await client.table(sql`SELECT COUNT(*) ${chosen}`).catch(mistakeIn(filter))).rows[0]![0]);
+    const last = Math.max(0, Math.ceil(total / pageSize) - 1) * pageSize;
+    const from = Math.min(wanted, last);
+    return { total, from, last, page: await client.table(sql`SELECT * ${chosen} LIMIT ${pageSize} OFFSET ${from}`) };
+  }
+  const rows = useLoad(load, [where.text, wanted], { every: 3000, keep: true });
+  const goTo = (from: number) => () => setVisit({ where: where.text, from });
+  return (
+    <>
+      {form}
+      {mistake}
+      <Await loaded={rows} label="Looking for rows">
+        {({ total, from, last, page }) =>
+          total === 0 ? (
+            <Empty title={filter ? "No such row" : "No rows"} />
+          ) : (
+            <>
+              <Grid table={page} />
+              <Pager
+                about={`${count(from + 1)}–${count(from + page.rows.length)} of ${count(total)}`}
+                moves={{
+                  First: from > 0 && goTo(0),
+                  Previous: from > 0 && goTo(from - pageSize),
+                  Next: from < last && goTo(from + pageSize),
+                  Last: from < last && goTo(last),
+                }}
+              />
+            </>
+          )
+        }
+      </Await>
+    </>
+  );
+}
