@@ -319,6 +319,9 @@ func savingABacktest(p *page) {
 	p.see(".about", "Pairs\nof any kind")
 	p.see(".alerts", "WITHIN")
 
+	p.run("TYPE fresh(id) EVENT fresh")
+	p.seeAll("[role=tab]", "Rows", "Funnel", "Why not?", "Plan")
+
 	p.run("BACKTEST pairs")
 	p.click("Why not?")
 	p.click("Explain event 1")

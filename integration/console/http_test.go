@@ -260,3 +260,46 @@ func TestConsoleBacktestProgressAndCancel(t *testing.T) {
 	cancel()
 	require.Eventually(t, func() bool { return state() == "gone" }, time.Minute, 10*time.Millisecond)
 }
+
+func TestConsoleRunsNothingTwiceOrAfterItsCancel(t *testing.T) {
+	t.Parallel()
+	server := servertest.Start(t)
+	root, v := server.Connect(), rootVisitor(t, server)
+	root.Exec("TYPE A(id)")
+	send := func(path, id string) webReply {
+		return v.send(http.MethodPost, path, map[string]any{"database": "sequent", "sql": "INSERT INTO A VALUES (1)", "id": id, "verbose": true})
+	}
+	require.Contains(t, send("/api/run", "one").body, `"fates":{"0":"stored"}`)
+	require.Equal(t, http.StatusConflict, send("/api/run", "one").status)
+	send("/api/cancel", "two")
+	require.Contains(t, send("/api/run", "two").body, `"code":1317`)
+	require.Equal(t, "1", root.Value("SELECT COUNT(*) FROM A"))
+}
+
+func TestConsoleRepeatsOnlyHarmlessSettings(t *testing.T) {
+	t.Parallel()
+	v := rootVisitor(t, servertest.Start(t))
+	for script, want := range map[string]string{
+		"/* c */ USE `a b`; INSERT INTO s VALUES (1); SET @x = 1 -- c\n; SELECT @x": "USE `sequent`; USE `a b` ;SET @x = 1 ; in a b",
+		"SET GLOBAL max_connections = 5; SELECT 1":                                  "",
+		"SET @x = 1, @@global.max_connections = 5; SELECT 1":                        "",
+		"SET PASSWORD = 'x'; SELECT 1":                                              "",
+		"SELECT @x := 1; SELECT @x":                                                 "",
+		"SELECT 1 INTO @x; SELECT @x":                                               "",
+		"PREPARE s FROM 'SELECT 1'; EXECUTE s":                                      "",
+		"SUBSCRIBE p":                                                               "",
+	} {
+		var outline struct {
+			Database, Settings string
+			IsRepeatable       bool
+		}
+		require.NoError(t, json.Unmarshal([]byte(v.send(http.MethodPost, "/api/outline", consoleScript(script)).body), &outline))
+		require.Equal(t, want != "", outline.IsRepeatable, script)
+		if outline.IsRepeatable {
+			plain := strings.NewReplacer("/* c */", " ", "-- c", "").Replace(outline.Settings)
+			require.Equal(t, want, strings.Join(strings.Fields(plain+" in "+outline.Database), " "))
+		} else {
+			require.Equal(t, "USE `sequent`;", outline.Settings, script)
+		}
+	}
+}

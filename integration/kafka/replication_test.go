@@ -101,6 +101,8 @@ func TestAStandbyTakesOver(t *testing.T) {
 	awaitAnswer(t, one.URL()+"/metrics", http.StatusOK, `sequent_replication_role{role="primary"} 1`)
 	awaitAnswer(t, two.URL()+"/metrics", http.StatusOK, "sequent_replication_last_snapshot_timestamp_seconds ")
 	awaitAnswer(t, two.URL()+"/metrics", http.StatusOK, `sequent_replication_role{role="standby"} 1`)
+	awaitAnswer(t, two.URL()+"/", http.StatusServiceUnavailable, "assets/console.js")
+	awaitAnswer(t, two.URL()+"/api/session", http.StatusServiceUnavailable, `"code":1290,"message":"this server is a standby; the primary is `)
 	awaitAnswer(t, two.URL()+"/healthz", http.StatusOK, "ok")
 	awaitAnswer(t, two.URL()+"/ingest/sequent/e", http.StatusServiceUnavailable, one.SQLAddr.String())
 	_, err := servertest.Dial(t, two.SQLAddr.String())

@@ -184,16 +184,21 @@ func spellTime(micros int64) string {
 	return time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999")
 }
 
+// spellDuration gives seconds in full, and of a longer time its two greatest units.
 func spellDuration(micros int64) string {
-	const minute, hour, day = 60e6, 3600e6, 86400e6
-	switch length := float64(micros); {
-	case length < 2*minute:
-		return fmt.Sprintf("%s s", strconv.FormatFloat(length/1e6, 'f', -1, 64))
-	case length < 2*hour:
-		return fmt.Sprintf("%.4g min", length/minute)
-	case length < 2*day:
-		return fmt.Sprintf("%.3g h", length/hour)
-	default:
-		return fmt.Sprintf("%.1f days", length/day)
+	units := []struct {
+		name   string
+		length time.Duration
+	}{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second}}
+	for i, unit := range units[:len(units)-1] {
+		size, smaller := unit.length.Microseconds(), units[i+1]
+		if micros < max(size, 2*time.Minute.Microseconds()) {
+			continue
+		}
+		if rest := micros % size / smaller.length.Microseconds(); rest > 0 {
+			return fmt.Sprintf("%d %s %d %s", micros/size, unit.name, rest, smaller.name)
+		}
+		return fmt.Sprintf("%d %s", micros/size, unit.name)
 	}
+	return strconv.FormatFloat(float64(micros)/1e6, 'f', -1, 64) + " s"
 }

@@ -14,14 +14,19 @@ import (
 
 // Compile plans a query or a pattern's name for the user.
 func (s *Scope) Compile(ctx *sql.Context, database string, target syntax.Target) (*plan.Plan, error) {
-	if err := s.RequireTarget(ctx, database, target); err != nil {
-		return nil, err
-	}
-	compiled, err := plan.CompileTarget(s.Catalog(), database, target)
+	compiled, err := s.CompileQuietly(ctx, database, target)
 	if err == nil {
 		s.AdviseOn(ctx, compiled)
 	}
 	return compiled, err
+}
+
+// CompileQuietly gives no advice on how the query is written. It is for an answer whose warnings are about its rows.
+func (s *Scope) CompileQuietly(ctx *sql.Context, database string, target syntax.Target) (*plan.Plan, error) {
+	if err := s.RequireTarget(ctx, database, target); err != nil {
+		return nil, err
+	}
+	return plan.CompileTarget(s.Catalog(), database, target)
 }
 
 // AdviseOn passes a query's warnings on to the client.

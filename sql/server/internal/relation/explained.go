@@ -108,7 +108,11 @@ var timelineColumns = []catalog.Column{
 
 // timeline gives the truth over time of each part of a condition, for the key of one event. A version of 0 is none.
 func (rd *Reader) timeline(ctx *sql.Context, database string, target syntax.Target, seq uint64, from, to *syntax.Literal, version int64) (*table, error) {
-	compiled, start, end, err := rd.compileRange(ctx, database, target, from, to)
+	compiled, err := rd.scope.CompileQuietly(ctx, database, target)
+	if err != nil {
+		return nil, err
+	}
+	start, end, err := rangeOf(from, to)
 	switch {
 	case err != nil:
 	case version == 0:
@@ -171,7 +175,7 @@ var matchTimelineColumns = []catalog.Column{
 
 // matchTimeline gives the events and absences of one row of a pattern.
 func (rd *Reader) matchTimeline(ctx *sql.Context, database string, target syntax.Target, id uint64) (*table, error) {
-	compiled, err := rd.scope.Compile(ctx, database, target)
+	compiled, err := rd.scope.CompileQuietly(ctx, database, target)
 	if err == nil {
 		err = requirePattern(compiled, target, "match_timeline()")
 	}

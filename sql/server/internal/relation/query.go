@@ -36,11 +36,15 @@ func (rd *Reader) compileRange(ctx *sql.Context, database string, target syntax.
 	if compiled, err = rd.scope.Compile(ctx, database, target); err != nil {
 		return nil, 0, 0, err
 	}
-	if start, err = optionalTime(from, column.Beginning); err != nil {
-		return nil, 0, 0, err
-	}
-	end, err = optionalTime(to, column.Never)
+	start, end, err = rangeOf(from, to)
 	return compiled, start, end, err
+}
+
+func rangeOf(from, to *syntax.Literal) (start, end int64, err error) {
+	if start, err = optionalTime(from, column.Beginning); err == nil {
+		end, err = optionalTime(to, column.Never)
+	}
+	return start, end, err
 }
 
 func (rd *Reader) backtest(ctx *sql.Context, database string, target syntax.Target, from, to *syntax.Literal) (*table, error) {

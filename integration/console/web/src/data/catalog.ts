@@ -81,3 +81,6 @@ export async function streamsUnder(client: Client, query: Query): Promise<Path[]
 
 /** Leaves out the database if it is the current one. */
 export const pathText = ([database, name]: Path, current: string) => (sameName(database, current) ? name : `${database}.${name}`);
+
+/** Any other wait of a clock is in the ordinary course of things. */
+export const waitsForSource = (pattern: Pattern) => /^(a )?source\b/.test(pattern.waiting_for ?? "");

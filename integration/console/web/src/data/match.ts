@@ -1,8 +1,8 @@
 import type { Client } from "./api";
-import { type Path } from "./catalog";
+import type { Path } from "./catalog";
 import { ServerError } from "./errors";
 import { parseTime, timeText } from "./format";
-import { type Cell, recordsOf } from "./reply";
+import { type Cell, recordsOf, shownAs } from "./reply";
 import { list, name, type Sql, sql } from "./sql";
 
 export type Match = Record<string, Cell>;
@@ -78,9 +78,12 @@ export async function eventsBySeq(client: Client, streams: Path[], seqs: bigint[
   const found = new Map<string, Values>();
   const sorted = seqs.toSorted((a, b) => Number(a - b));
   for (const path of sorted.length > 0 ? streams : []) {
-    const events = await client.records(sql`
+    const events = await client.table(sql`
       SELECT * FROM ${name(...path)} WHERE _seq BETWEEN ${sorted[0]!} AND ${sorted.at(-1)!} AND _seq IN (${list(sorted)})`);
-    for (const { _seq, ...values } of events) found.set(_seq!, Object.entries(values));
+    for (const row of events.rows) {
+      const values: Values = events.columns.map((column, i) => [column.name, shownAs(column, row[i] ?? null)]);
+      found.set(values.pop()![1]!, values); // _seq is last
+    }
   }
   return found;
 }

@@ -1,4 +1,5 @@
 import { type Fault, isCancellation, Lost, ServerError, type Span } from "./errors";
+import { shortTime } from "./format";
 
 /** Values stay text, since numbers and dates would lose digits. */
 export type Cell = string | null;
@@ -90,3 +91,6 @@ export const recordOf = (table: Pick<Table, "columns">, row: Cell[]): Record<str
 export const recordsOf = <Row extends Record<string, Cell>>(table: Table) => table.rows.map((row) => recordOf(table, row) as Row);
 
 export const isNumeric = (column: Column) => /INT$|^BIT$|DECIMAL|DOUBLE|FLOAT/.test(column.type);
+
+export const shownAs = (column: Column, cell: Cell) =>
+  cell && /^(DATETIME|TIMESTAMP)/.test(column.type) ? shortTime(cell) : cell;

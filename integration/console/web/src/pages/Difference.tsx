@@ -40,7 +40,7 @@ export function Difference({ pattern, query }: Props) {
   const difference = useLoad((client) => differenceOf(client, pattern, query), [pattern.text, query.text]);
   return (
     <section class="stack difference">
-      <h3>Over all stored events</h3>
+      <h3>What the new query would change, over all stored events</h3>
       <Await loaded={difference} label="Comparing the two queries">
         {(sides) =>
           sides.map(({ change, total, table }) => (

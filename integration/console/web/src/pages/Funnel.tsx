@@ -1,6 +1,7 @@
-import { count } from "../data/format";
+import { count, counted, sentence } from "../data/format";
 import { type Sql, sql } from "../data/sql";
-import { useLoad } from "../hooks";
+import { changes } from "../data/state";
+import { useLoad, useShared } from "../hooks";
 import { Button, Notice } from "../ui/basics";
 import { Code } from "../ui/Editor";
 import { Listing } from "../ui/Grid";
@@ -18,7 +19,7 @@ function toneOf(measure: string): string {
 }
 
 export function Funnel({ target }: { target: Sql }) {
-  const funnel = useLoad((client) => client.records<Measure>(sql`EXPLAIN ANALYZE ${target}`), [target.text]);
+  const funnel = useLoad((client) => client.records<Measure>(sql`EXPLAIN ANALYZE ${target}`), [target.text, useShared(changes)]);
   return (
     <Await loaded={funnel} label="Following the attempts">
       {(all) => {
@@ -37,7 +38,8 @@ export function Funnel({ target }: { target: Sql }) {
             </p>
             {remarks.map(({ step, measure, count: n, detail }) => (
               <Notice tone="wait">
-                {step === "backtest" ? "A backtest's" : "The pattern's"} {measure}: {count(n)}. {detail}
+                {step === "backtest" ? `A backtest has ${counted(Number(n), "row")}.` : sentence(`${measure}: ${count(n)}`)}{" "}
+                {detail}
               </Notice>
             ))}
             <Listing headings={["Step", "Measure", "#Count", "", "Detail"]}>

@@ -1,6 +1,15 @@
 import { useRef, useState } from "preact/hooks";
 import type { Client, Query } from "../data/api";
-import { definitionOf, findPattern, listLinks, type Neighbour, type Pattern, pathText, sameName } from "../data/catalog";
+import {
+  definitionOf,
+  findPattern,
+  listLinks,
+  type Neighbour,
+  type Pattern,
+  pathText,
+  sameName,
+  waitsForSource,
+} from "../data/catalog";
 import { openInWorkbench } from "../data/drafts";
 import { isDenial } from "../data/errors";
 import { bytesText, count, durationText, toSecond } from "../data/format";
@@ -74,7 +83,6 @@ function Overview({ pattern, query }: { pattern: Pattern; query?: Query }) {
         <PatternActions pattern={pattern} may={may} />
       </Heading>
       <Notice>{pattern.error}</Notice>
-      <Notice tone="wait">{pattern.waiting_for && `Its clock is waiting for ${pattern.waiting_for}.`}</Notice>
       <Figures
         figures={{
           Matches: count(pattern.matches),
@@ -85,7 +93,11 @@ function Overview({ pattern, query }: { pattern: Pattern; query?: Query }) {
           "CPU time": durationText(BigInt(Math.round(Number(pattern.cpu_seconds) * 1e6))),
           Clock: toSecond(pattern.clock),
         }}
-      />
+      >
+        <p class={waitsForSource(pattern) ? "attention" : "muted"}>
+          {pattern.waiting_for ? `Its clock is waiting for ${pattern.waiting_for}.` : "Nothing holds its clock back."}
+        </p>
+      </Figures>
       {query ? (
         <>
           <div class="pair">

@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import { listPatterns, listStreams, type Pattern } from "../data/catalog";
+import { listPatterns, listStreams, type Pattern, waitsForSource } from "../data/catalog";
 import { openInWorkbench } from "../data/drafts";
 import { example } from "../data/example";
 import { count, counted, durationText, toSecond } from "../data/format";
@@ -132,11 +132,7 @@ function PatternList({ patterns }: { patterns: Pattern[] }) {
               <td class="name">
                 <a href={link(database, "patterns", pattern.name)}>{pattern.name}</a>
                 {pattern.error && <small class="error">{pattern.error}</small>}
-                {pattern.waiting_for && (
-                  <small class="attention below clipped" title={pattern.waiting_for}>
-                    Waiting for {pattern.waiting_for}
-                  </small>
-                )}
+                {waitsForSource(pattern) && <small class="attention below">Waiting for {pattern.waiting_for}</small>}
               </td>
               <td>
                 <Badge>{pattern.state}</Badge>
@@ -148,7 +144,12 @@ function PatternList({ patterns }: { patterns: Pattern[] }) {
               <td class="number">{count(pattern.matches)}</td>
               <td class="number">{count(pattern.lag_events)}</td>
               <td class={pattern.late_events === "0" ? "number" : "number attention"}>{count(pattern.late_events)}</td>
-              <td class="muted">{toSecond(pattern.clock)}</td>
+              <td class="muted" title={pattern.waiting_for ?? undefined}>
+                {toSecond(pattern.clock)}
+                {pattern.waiting_for && !waitsForSource(pattern) && (
+                  <small class="below clipped">waits for {pattern.waiting_for.split(/[,:]/)[0]}</small>
+                )}
+              </td>
               <td class="tools">
                 <PatternActions pattern={pattern} may={may} compact />
               </td>

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Client, Query } from "../data/api";
 import { type Pattern, streamsUnder } from "../data/catalog";
 import { count, durationText, parseTime, shortTime } from "../data/format";
@@ -36,13 +36,23 @@ type Props = { pattern: Pattern; query: Query };
 
 /** What a pattern has open at its clock, and its episodes that are firing. */
 export function Pending({ pattern, query }: Props) {
-  const pending = useLoad((client) => pendingOf(client, pattern.name, query), [], { every: 2000 });
+  // The answer costs a backtest, so it is asked for again only once the pattern has moved.
+  const edition = useRef("");
+  edition.current = [pattern.clock, pattern.state, pattern.cpu_seconds, pattern.open_attempts, pattern.last_match_id].join();
+  const pending = useLoad<{ edition: string; items: Item[] }>(
+    async (client, known) =>
+      known?.edition === edition.current
+        ? known
+        : { edition: edition.current, items: await pendingOf(client, pattern.name, query) },
+    [],
+    { every: 1000 },
+  );
   const [explained, setExplained] = useState<string>();
   const explain = query.kind === "window" ? undefined : setExplained;
   return (
     <>
       <Await loaded={pending} label="Finding what is open">
-        {(items) =>
+        {({ items }) =>
           items.length > 0 ? (
             [...new Set(items.map((item) => item.state))].map((state) => (
               <Section

@@ -51,7 +51,7 @@ export function Results({ run }: { run: Run }) {
 /** Tells whether what is stored now is what a statement read, as far as its own script goes. */
 function readWhatIsStored(result: Outcome, { outcomes }: Reply): boolean {
   return outcomes.every(({ from, fate, progress }) =>
-    from < result.from ? !fate || fate === "stored" : progress !== "unknown" && (!fate || fate === "rolled back"),
+    from <= result.from ? !fate || fate === "stored" : progress !== "unknown" && (!fate || fate === "rolled back"),
   );
 }
 

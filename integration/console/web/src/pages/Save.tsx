@@ -107,11 +107,10 @@ export function SaveDialog({ draft, outline, onClose }: { draft: Draft; outline:
       </div>
       <label>
         Comment
-        <textarea {...field("comment")} rows={2} />
+        <textarea {...field("comment")} rows={choices.comment.includes("\n") ? 3 : 1} />
       </label>
       {old ? (
         <>
-          <Difference pattern={target} query={query} />
           <p>
             The pattern's matches stay, and the new query decides those to come.
             {choices.fromNow && " It stays a FROM NOW pattern, which has no matches from before it began."}
@@ -127,6 +126,7 @@ export function SaveDialog({ draft, outline, onClose }: { draft: Draft; outline:
               Then rebuild it, so that the new query decides the past matches too
             </label>
           )}
+          <Difference pattern={target} query={query} />
         </>
       ) : (
         <label class="check">

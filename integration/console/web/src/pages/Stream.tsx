@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { definitionOf, type Path, sameName } from "../data/catalog";
+import { definitionOf, sameName } from "../data/catalog";
 import { openInWorkbench } from "../data/drafts";
 import { count, toSecond } from "../data/format";
 import { to } from "../data/rights";
@@ -10,9 +10,8 @@ import { Button, Card, Empty, Figures, Heading } from "../ui/basics";
 import { FormDialog } from "../ui/Dialog";
 import { Code } from "../ui/Editor";
 import { condition, useFinder } from "../ui/Finder";
-import { Grid, type Pick } from "../ui/Grid";
-import { type Filter, useHistory } from "../ui/paging";
 import { Await } from "../ui/waiting";
+import { EventList } from "./EventList";
 import { Send } from "./Send";
 import { rateText, useStreams, type Watched } from "./Streams";
 
@@ -89,20 +88,5 @@ function Overview({ stream }: { stream: Watched }) {
         </FormDialog>
       )}
     </>
-  );
-}
-
-/** A stream's events, the last to arrive first. */
-export function EventList({ path, size, filter, pick }: { path: Path; size: number; filter?: Filter; pick?: Pick }) {
-  const { loaded, pager } = useHistory({ table: name(...path), key: "_seq", size, filter });
-  return (
-    <Await loaded={loaded} label="Looking for events">
-      {(table) => (
-        <>
-          {table.rows.length > 0 ? <Grid table={table} pick={pick} /> : <Empty title="No events" />}
-          {pager}
-        </>
-      )}
-    </Await>
   );
 }

@@ -128,10 +128,7 @@ function Overview({ table }: { table: ReferenceTable }) {
 function Contents({ table, definition }: { table: string; definition?: string }) {
   const empty = useLoad((client) => client.table(sql`SELECT * FROM ${name(table)} LIMIT 0`), [definition], { keep: true });
   return (
-    <Card
-      title="Rows"
-      tools={<span class="muted summary">As they are now. An event has read them as they were when it came.</span>}
-    >
+    <Card title="Rows" tools={<span class="muted summary">As they are now. Earlier events may have read other rows.</span>}>
       <Await loaded={empty}>{({ columns }) => <Rows table={table} columns={columns} />}</Await>
     </Card>
   );

@@ -5,14 +5,15 @@ import { longestDuration, parseTime, shortTime } from "../data/format";
 import { truthOf } from "../data/match";
 import type { Cell } from "../data/reply";
 import { type Sql, sql } from "../data/sql";
-import { useLoad } from "../hooks";
+import { changes } from "../data/state";
+import { useLoad, useShared } from "../hooks";
 import { useRoute } from "../route";
 import { Badge, Button, Empty, Notice } from "../ui/basics";
 import { Code } from "../ui/Editor";
 import { condition, useFinder } from "../ui/Finder";
 import { TruthTimeline } from "../ui/Timeline";
 import { Await } from "../ui/waiting";
-import { EventList } from "./Stream";
+import { EventList } from "./EventList";
 
 type Props = { target: Sql; query: Query };
 type Step = Record<"step" | "outcome" | "explanation", string> & Record<"_seq" | "time", Cell>;
@@ -93,7 +94,7 @@ export function Explanation({ target, query, seq }: Props & { seq: bigint }) {
       const truth = question ? await truthOf(client, question).catch(() => undefined) : undefined;
       return { ...rest, moment, truth };
     },
-    [target.text, seq],
+    [target.text, seq, useShared(changes)],
   );
   return (
     <Await loaded={answer} label="Following the event">

@@ -54,14 +54,16 @@ export function FormDialog({ verb, danger, action, onDone, children, ...dialog }
     <Dialog {...dialog}>
       <form ref={form} class="stack" onSubmit={submitted(() => perform(submit))}>
         {children}
-        <Notice>{error}</Notice>
-        <footer class="actions">
-          <Progress work={work} label="Working" />
-          {!work && <Button onClick={dialog.onClose}>Cancel</Button>}
-          <Button submit kind={danger ? "danger" : "primary"} disabled={!!work}>
-            {verb}
-          </Button>
-        </footer>
+        <div class="stack ending">
+          <Notice>{error}</Notice>
+          <footer class="actions">
+            <Progress work={work} label="Working" />
+            {!work && <Button onClick={dialog.onClose}>Cancel</Button>}
+            <Button submit kind={danger ? "danger" : "primary"} disabled={!!work}>
+              {verb}
+            </Button>
+          </footer>
+        </div>
       </form>
     </Dialog>
   );

@@ -1,14 +1,12 @@
 import type { ComponentChildren } from "preact";
-import { shortTime } from "../data/format";
 import type { Values } from "../data/match";
-import { type Cell, type Column, isNumeric, recordOf, type Table } from "../data/reply";
+import { type Cell, type Column, isNumeric, recordOf, shownAs, type Table } from "../data/reply";
 
 const maxCellLength = 2000;
 
-export function Value({ cell, column }: { cell: Cell; column?: Column }) {
+function Value({ cell }: { cell: Cell }) {
   if (cell === null) return <span class="null">NULL</span>;
-  if (cell.length > maxCellLength) return <>{cell.slice(0, maxCellLength)}…</>;
-  return <>{column && /^(DATETIME|TIMESTAMP)/.test(column.type) ? shortTime(cell) : cell}</>;
+  return <>{cell.length > maxCellLength ? cell.slice(0, maxCellLength) + "…" : cell}</>;
 }
 
 const manyColumns = 8;
@@ -102,7 +100,7 @@ export function Grid({ table, hide = [], wrap = [], pick }: { table: Table; hide
                 )}
                 {shown.map(([i, column]) => (
                   <td class={classOf(column)} title={row[i] && row[i].length > 40 ? row[i].slice(0, maxCellLength) : undefined}>
-                    <Value cell={row[i] ?? null} column={column} />
+                    <Value cell={shownAs(column, row[i] ?? null)} />
                   </td>
                 ))}
               </tr>

@@ -113,15 +113,18 @@ export const Empty = ({ title, about, children }: Children & { title: string; ab
   </div>
 );
 
-export const Figures = ({ figures }: { figures: Record<string, string> }) => (
-  <dl class="figures">
-    {Object.entries(figures).map(([label, value]) => (
-      <div>
-        <dt>{label}</dt>
-        <dd>{value}</dd>
-      </div>
-    ))}
-  </dl>
+export const Figures = ({ figures, children }: Children & { figures: Record<string, string> }) => (
+  <section class="figures">
+    <dl>
+      {Object.entries(figures).map(([label, value]) => (
+        <div>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+    {children}
+  </section>
 );
 
 /** Handles a form in the page, and gives its fields by name. */
