@@ -186,7 +186,8 @@ func (x *miss) wouldStart(n *node, at column.Position) column.Position {
 
 func (x *miss) Answer() (machine.Answer, error) {
 	if x.rows == nil {
-		x.verdict(verdictNoMatch, "The condition never saw this event. It reads a pattern, and no match of that ends with it.")
+		x.verdict(verdictNoMatch, fmt.Sprintf("The query reads no event with _seq %d.", x.target.Seq))
+		x.rows[0].At = nowhere
 	}
 	due := column.Never
 	for k, askedAt := range x.waiting {

@@ -207,7 +207,7 @@ func referenceTables(p *page) {
 		INSERT INTO trusted SELECT v, IF(v = 77, 'The Backup_job', 'none') FROM s;
 		CREATE PATTERN strangers AS EVENT s WHERE v NOT IN (SELECT id FROM trusted);`)
 	p.open("Tables")
-	p.seeAll("td", "trusted", "stream", "strangers")
+	p.seeAll("td", "trusted", "strangers")
 	p.open("Patterns", "strangers", "trusted")
 	p.see(".pager", "1–50 of 120")
 	p.click("Last")

@@ -18,7 +18,7 @@ import (
 var explainRounds = flag.Uint64("explain-rounds", 12, "how many random histories the test of explanations tries")
 
 // explainedQueries all return the ids of a match's first and last event, so that any can replace another.
-// In those over pairs, several inner matches share their last event, and the id tells them apart.
+// In those over pairs, several inner matches share their last event, and the id tells them apart. Time alone decides those of lone.
 var explainedQueries = []string{
 	"EVENT SEQ(a x, b y) WHERE [k] WITHIN 6 SECONDS RETURN %[1]sx.id%[2]sy.id%[3]s",
 	"EVENT SEQ(a x, !(c z), b y) WHERE [k] WITHIN 8 SECONDS RETURN %[1]sx.id%[2]sy.id%[3]s",
@@ -31,6 +31,8 @@ var explainedQueries = []string{
 	"EVENT SEQ(pairs x, c y) WHERE [k] WITHIN 5 SECONDS RETURN %[1]sx.id%[2]sy.id%[3]s",
 	"EVENT pairs WHEN id %% 2 = 0 RETURN %[1]sid%[2]sid%[3]s",
 	"SELECT %[1]sf%[2]sl%[3]s FROM pairs MATCH_RECOGNIZE (MEASURES x.id AS f, y.id AS l PATTERN (x y) WITHIN 3 SECONDS DEFINE y AS y.id > x.id)",
+	"EVENT SEQ(lone x, b y) WHERE [k] WITHIN 5 SECONDS RETURN %[1]sx.id%[2]sy.id%[3]s",
+	"EVENT lone WHEN id %% 2 = 0 RETURN %[1]sid%[2]sid%[3]s",
 }
 
 // explainTrial is a history of one pattern, whose explanations are held against its table.
@@ -66,6 +68,7 @@ func TestExplanationsSpeakOfTheTable(t *testing.T) {
 			trial.insert()
 		}
 		trial.exec("CREATE PATTERN pairs FROM NOW AS EVENT SEQ(a x, b y) WHERE [k] WITHIN 5 SECONDS RETURN x.k, x.id")
+		trial.exec("CREATE PATTERN lone AS EVENT SEQ(a x, b y, !(c z) FOR 2 SECONDS) WHERE [k] WITHIN 4 SECONDS STRATEGY skip_till_next_match RETURN x.k, x.id")
 		trial.define(int(seed))
 		for step := range 60 {
 			if trial.step(); step%20 == 19 {

@@ -111,7 +111,10 @@ func (s *Subject) hear(ctx *sql.Context, t *tenure, seq uint64) (*hearing, error
 	if h.kept.started != nil { // a condition's own verdict is about the moment of the event, and time may have done the rest
 		h.story[0].Outcome = matched
 	}
-	return h, nil
+	if !h.story.hadEvent() {
+		h.story, err = s.tellOfInner(ctx, t, seq, h.story)
+	}
+	return h, err
 }
 
 // story is the rows of EXPLAIN MISS. The first has the verdict, and sums up the others.

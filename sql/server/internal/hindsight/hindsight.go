@@ -126,13 +126,16 @@ func (s *Subject) run(query *machine.Query, t *tenure, work func(*backtest.Backt
 	return work(run)
 }
 
+func (s *Subject) queryOf(t *tenure) *machine.Query {
+	if t == nil {
+		return s.plan.Query
+	}
+	return t.plan.Query
+}
+
 // ask is run for a question. The tenure, if any, is loaded, and witness may be nil.
 func (s *Subject) ask(ctx *sql.Context, t *tenure, question machine.Question, witness func(*machine.Match, column.Position)) (answer machine.Answer, err error) {
-	query := s.plan.Query
-	if t != nil {
-		query = t.plan.Query
-	}
-	err = s.run(query, t, func(run *backtest.Backtest) (err error) {
+	err = s.run(s.queryOf(t), t, func(run *backtest.Backtest) (err error) {
 		run.Witness = witness
 		answer, err = run.Explain(ctx, question)
 		return err

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Client } from "../data/api";
-import { definitionOf, listLinks, type Neighbour, sameName } from "../data/catalog";
+import { definitionOf, listLinks, listPatterns, listStreams, type Neighbour, sameName } from "../data/catalog";
 import { openInWorkbench } from "../data/drafts";
 import { count } from "../data/format";
 import type { Column } from "../data/reply";
@@ -19,22 +19,21 @@ import { Neighbours } from "./Pattern";
 const pageSize = 50;
 const template = "CREATE TABLE trusted (account VARCHAR(32) PRIMARY KEY, reason TEXT)";
 
-type ReferenceTable = { name: string; comment: string; readers: Neighbour[] };
+type ReferenceTable = { name: string; readers: Neighbour[] };
 
-/** Streams and patterns are tables too, to information_schema. */
+/** SHOW TABLES has the streams and patterns too. */
 async function listTables(client: Client): Promise<ReferenceTable[]> {
-  const { rows } = await client.table(sql`
-    SELECT table_name, table_comment FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE'
-    AND table_name NOT IN (SELECT name FROM information_schema.streams WHERE schema_name = DATABASE())
-    AND table_name NOT IN (SELECT name FROM information_schema.patterns WHERE schema_name = DATABASE()) ORDER BY table_name`);
-  const patterns = rows.length > 0 ? await listLinks(client) : [];
-  return rows.map(([table, comment]) => {
+  const { rows } = await client.table(sql`SHOW FULL TABLES`);
+  const others = new Set([...(await listStreams(client)), ...(await listPatterns(client))].map((other) => other.name));
+  const tables = rows.flatMap(([table, kind]) => (kind === "BASE TABLE" && !others.has(table!) ? table! : []));
+  const patterns = tables.length > 0 ? await listLinks(client) : [];
+  return tables.map((table) => {
     const isIt = ({ kind, schema, name }: Neighbour) =>
-      kind === "table" && sameName(schema, client.scope.database) && sameName(name, table!);
+      kind === "table" && sameName(schema, client.scope.database) && sameName(name, table);
     const readers = patterns
       .filter(({ inputs }) => inputs.some(isIt))
       .map(({ schema, name }) => ({ kind: "pattern", schema, name }));
-    return { name: table!, comment: comment ?? "", readers };
+    return { name: table, readers };
   });
 }
 
@@ -63,13 +62,12 @@ export function Tables() {
                 about="A query can ask a table about an event, so a list can change while its pattern runs."
               />
             ) : (
-              <Listing headings={["Name", "Comment", "Read by"]}>
+              <Listing headings={["Name", "Read by"]}>
                 {page.map((table) => (
                   <tr key={table.name}>
                     <td class="name">
                       <a href={link(database, "tables", table.name)}>{table.name}</a>
                     </td>
-                    <td class="wrap muted">{table.comment}</td>
                     <td class="wrap">{table.readers.map((reader) => reader.name).join(", ")}</td>
                   </tr>
                 ))}
@@ -107,7 +105,7 @@ function Overview({ table }: { table: ReferenceTable }) {
   const mayRead = useMay([to.read(table.name)])(to.read(table.name));
   return (
     <>
-      <Heading title={table.name} about={table.comment}>
+      <Heading title={table.name}>
         {mayRead && (
           <Button icon="workbench" onClick={() => openInWorkbench(database, `SELECT * FROM ${readableName(table.name)}`)}>
             Query
