@@ -15,7 +15,7 @@ import (
 	"github.com/sequentdb/sequent/integration/servertest"
 )
 
-var explainRounds = flag.Uint64("explain-rounds", 12, "how many random histories the test of explanations tries")
+var explainRounds = flag.Uint64("explain-rounds", 13, "how many random histories the test of explanations tries")
 
 // explainedQueries all return the ids of a match's first and last event, so that any can replace another.
 // In those over pairs, several inner matches share their last event, and the id tells them apart. Time alone decides those of lone.

@@ -80,18 +80,24 @@ func (s *Subject) runFor(ctx *sql.Context, t *tenure, row *sighting, named []Ste
 		failure.Advise(ctx, "The stored events no longer give this match, so only the events that its row names in streams are shown.")
 		return named, nil
 	}
-	if erased := s.erased(t, row.start-t.Lookback); erased.text != "" {
+	erased := s.erased(t, row.start-t.Lookback)
+	if erased.text != "" {
 		failure.Advise(ctx, "%s", erased.text)
 	}
 	steps := make([]Step, len(members))
 	for i, m := range members {
 		steps[i] = Step{Variable: m.Variable, Kind: Erased, Input: t.plan.Inputs[m.Input].Object, Seq: m.Seq, From: column.Never, To: column.Never}
-		if inner := m.Inner; inner != nil {
-			shown := len(catalog.Get[*catalog.Pattern](t.definitions, steps[i].Input.ID).Columns) // its key follows
-			columns := live.Columns(t.plan.Inputs[m.Input].Inner.Columns[:shown])
-			columns = columns[1 : len(columns)-2] // without what only a table has
-			values := append([]column.Value{column.TimeValue(inner.Start), column.TimeValue(inner.Time)}, inner.Values...)
-			steps[i].Kind, steps[i].From, steps[i].To, steps[i].Values = Event, inner.Time, inner.Time, EventJSON(columns, values)
+		inner := m.Inner
+		if inner == nil {
+			continue
+		}
+		shown := len(catalog.Get[*catalog.Pattern](t.definitions, steps[i].Input.ID).Columns) // its key follows
+		values := matchJSON(t.plan.Inputs[m.Input].Inner.Columns[:shown], inner.Start, inner.Time, inner.Values)
+		steps[i].Kind, steps[i].From, steps[i].To, steps[i].Values = Event, inner.Time, inner.Time, values
+		if erased.text != "" {
+			if err := s.vouchFor(ctx, &steps[i], inner); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return steps, nil

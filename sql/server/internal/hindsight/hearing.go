@@ -111,7 +111,7 @@ func (s *Subject) hear(ctx *sql.Context, t *tenure, seq uint64) (*hearing, error
 	if h.kept.started != nil { // a condition's own verdict is about the moment of the event, and time may have done the rest
 		h.story[0].Outcome = matched
 	}
-	if !h.story.hadEvent() {
+	if h.verdict() == noMatch {
 		h.story, err = s.tellOfInner(ctx, t, seq, h.story)
 	}
 	return h, err

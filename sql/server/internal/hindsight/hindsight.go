@@ -169,7 +169,11 @@ func (s *Subject) Pending(ctx *sql.Context, emit func(*machine.Match) error) err
 // eachRow visits some of the rows that the table had when the subject was opened.
 func (s *Subject) eachRow(ctx *sql.Context, selected live.Range, visit func(*live.Row)) error {
 	selected.LastID = min(selected.LastID, s.history.LastID)
-	rows, err := s.scope.Engine.Patterns.Read(s.history.Pattern, selected)
+	return s.eachRowOf(ctx, s.history.Pattern, selected, visit)
+}
+
+func (s *Subject) eachRowOf(ctx *sql.Context, pattern *catalog.Pattern, selected live.Range, visit func(*live.Row)) error {
+	rows, err := s.scope.Engine.Patterns.Read(pattern, selected)
 	if err != nil {
 		return err
 	}
