@@ -21,11 +21,13 @@ export const stalled = new Shared<{ now: boolean; last: number }>({ now: false, 
 export const changes = new Shared(0);
 
 /** What came of an action whose dialog or page has gone. */
-export type Announcement = { tone: "bad" | "wait"; text: string };
+export type Announcement = { tone: "bad" | "wait"; text: string; at: number };
 export const announcements = new Shared<Announcement[]>([]);
 
 export function announce(tone: Announcement["tone"], texts: string[]) {
-  announcements.set([...announcements.value, ...[...new Set(texts)].map((text) => ({ tone, text }))].slice(-5));
+  announcements.set(
+    [...announcements.value, ...[...new Set(texts)].map((text) => ({ tone, text, at: performance.now() }))].slice(-5),
+  );
 }
 
 export const randomId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");

@@ -65,12 +65,12 @@ export function SaveDialog({ draft, outline, onClose }: { draft: Draft; outline:
   }
   async function save(client: Client) {
     const warnings = await client.change(statementFor(query, database, choices, !!old)).catch(placeMistake);
-    changeDraft(route.database, draft.id, { editing: undefined });
     if (old && mayRebuild && choices.rebuilds) {
       await client.change(sql`ALTER PATTERN ${target} REBUILD`).catch((error: unknown) => {
         throw new Error(`The query has been replaced, but the rebuild did not end: ${messageOf(error)}`);
       });
     }
+    changeDraft(route.database, draft.id, { editing: undefined });
     setTyped({});
     return warnings;
   }

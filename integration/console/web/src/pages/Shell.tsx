@@ -30,6 +30,8 @@ const pages: [Page, ...Page[]] = [
 /** What is said on every page. */
 function Alerts() {
   const [{ now: isStalled }, all] = [useShared(stalled), useShared(announcements)];
+  // An action may lead to the page that its warnings are about, so those that are new stay.
+  useEvent(window, "hashchange", () => announcements.set(announcements.value.filter(({ at }) => performance.now() - at < 2000)));
   return (
     <div class="alerts">
       <Notice tone="wait">{isStalled && "The connection to the server has stalled. What you see may be out of date."}</Notice>
