@@ -35,7 +35,7 @@ func endOfSession(p *page) {
 	p.open("Workbench")
 	p.write(secretDraft)
 	p.root.Exec("ALTER USER ann IDENTIFIED BY 'new'")
-	p.click("Patterns")
+	p.eval(`location.hash = "#/sequent/patterns"`)
 	p.see(".login .notice", "password has changed")
 	p.root.Exec("ALTER USER ann IDENTIFIED BY 'pw'")
 	p.reload()
@@ -44,7 +44,7 @@ func endOfSession(p *page) {
 	p.seeInEditor(secretDraft)
 
 	p.eval(`fetch("api/session", { method: "DELETE" }).then(() => "")`)
-	p.click("Patterns")
+	p.eval(`location.hash = "#/sequent/patterns"`)
 	p.see(".login .notice", "session has ended")
 	p.logIn("bob", "pw")
 	p.requireNoSecret()

@@ -93,7 +93,7 @@ func whyNotWithLateEvents(p *page) {
 
 	p.root.Exec("INSERT INTO a VALUES (30, 2)")
 	p.click("Funnel")
-	p.see(".funnel .notice", "late events: 1")
+	p.see(".funnel .notice", "Late events: 1")
 }
 
 const absence = ".timeline .absent"

@@ -64,7 +64,7 @@ func (c *console) open(w http.ResponseWriter, r *http.Request, s script) (_ *con
 	}
 	status := statusOf(err)
 	if status == http.StatusUnauthorized {
-		c.sessions.end(s.session.token)
+		c.sessions.refuse(s.session)
 		err = errLoginRefused
 	}
 	refuse(w, status, err)

@@ -125,6 +125,8 @@ func TestConsoleLoginAndPrivileges(t *testing.T) {
 	require.Equal(t, http.StatusOK, v.logIn("reader", "pw"))
 	root.Exec("DROP USER reader")
 	require.Equal(t, http.StatusUnauthorized, v.run("SELECT 1").status)
+	root.Exec("CREATE USER reader IDENTIFIED BY 'pw'")
+	require.Contains(t, v.run("SELECT 1").body, "your account is locked or gone", "the session stays ended, for the same reason")
 }
 
 func TestConsoleRefusesOtherSites(t *testing.T) {

@@ -43,6 +43,8 @@ type session struct {
 	// requests holds a value for each that is under way.
 	requests chan struct{}
 	runs     runs
+	// isRefused marks what is left of a session whose login has failed, so that each of its requests gets that reason.
+	isRefused bool
 }
 
 func (s *session) expired() bool {
@@ -89,6 +91,15 @@ func (all *sessions) end(token string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	delete(all.byToken, token)
+}
+
+// refuse ends a session, and forgets its password.
+func (all *sessions) refuse(s *session) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byToken[s.token] == s {
+		all.byToken[s.token] = &session{credentials: credentials{User: s.User}, token: s.token, started: s.started, used: s.used, isRefused: true}
+	}
 }
 
 // cookieName has the port in it, since a browser shares cookies among a host's ports.
@@ -140,7 +151,7 @@ func (c *console) logOut(w http.ResponseWriter, r *http.Request) {
 
 func (c *console) whoIsLoggedIn(w http.ResponseWriter, r *http.Request) {
 	var who credentials
-	if s := c.sessions.use(tokenOf(r)); s != nil {
+	if s := c.sessions.use(tokenOf(r)); s != nil && !s.isRefused {
 		who.User = s.User
 	}
 	reply(w, http.StatusOK, who)
@@ -152,6 +163,9 @@ func (c *console) withScript(serve func(http.ResponseWriter, *http.Request, scri
 		s := c.sessions.use(tokenOf(r))
 		if s == nil {
 			refuse(w, http.StatusUnauthorized, errLoggedOut)
+			return
+		} else if s.isRefused {
+			refuse(w, http.StatusUnauthorized, errLoginRefused)
 			return
 		}
 		select {
