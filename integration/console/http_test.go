@@ -202,6 +202,10 @@ func TestConsoleResults(t *testing.T) {
 	require.Regexp(t, `"error":.*unknown stream.*"from":74,"to":81}}\n$`, body)
 	require.Equal(t, "1", root.Value("SELECT COUNT(*) FROM s"))
 
+	readOnly := consoleScript("SET TRANSACTION READ ONLY; INSERT INTO s (ts) VALUES ('2025-01-02')")
+	readOnly["verbose"] = true
+	require.Contains(t, v.send(http.MethodPost, "/api/run", readOnly).body, "READ ONLY", "the console's own statements do not use the mode up")
+
 	require.JSONEq(t, "{}", v.send(http.MethodPost, "/api/check", consoleScript("DROP STREAM s; EVENT t")).body)
 	require.JSONEq(t, "{}", v.send(http.MethodPost, "/api/check", consoleScript("DELETE FROM s")).body)
 	require.Equal(t, "1", root.Value("SELECT COUNT(*) FROM s"), "checking runs nothing")

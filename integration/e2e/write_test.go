@@ -268,6 +268,9 @@ func TestShowWritesFollowsEachStatement(t *testing.T) {
 		{"TRUNCATE s", "6 | 0 | 2 | 5"},
 		{"DROP TABLE t", "7 | 0 | 2 | 5"},
 		{"DROP PATTERN IF EXISTS none", "7 | 0 | 2 | 5"},
+		{"CREATE USER u", "8 | 0 | 2 | 5"},
+		{"ALTER USER u IDENTIFIED BY 'pw'", "9 | 0 | 2 | 5"},
+		{"GRANT SELECT ON *.* TO u", "10 | 0 | 2 | 5"},
 	} {
 		c.Exec(step[0])
 		require.Equal(t, step[1], strings.Join(c.Query("SHOW WRITES").Only("stored", "pending", "rolled_back", "rows").Rows[0], " | "), step[0])

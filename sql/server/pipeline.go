@@ -109,6 +109,9 @@ func (s *session) execute(ctx *sql.Context, text string, parameters []sqltypes.V
 	if err != nil {
 		return s.placed(ctx, err, text)
 	}
+	if access.ChangesAccounts(text) {
+		s.txn.NoteAccountChange()
+	}
 	return syntax.Locate(s.run(ctx, text, planned, out), text)
 }
 

@@ -61,6 +61,7 @@ func (s *session) planOwn(ctx *sql.Context, statement syntax.Statement) (action.
 	case *syntax.ShowReplication:
 		return s.show.Replication(ctx)
 	case *syntax.ShowWrites:
+		s.txn.KeepNextMode()
 		return show.Writes(ctx, s.txn.Writes(), s.warningsBefore), nil
 	case *syntax.Backup:
 		return backup.Plan(ctx, s.scope)
@@ -88,6 +89,7 @@ func (s *session) planPlain(ctx *sql.Context, parsed sqlparser.Statement, text s
 	case *sqlparser.Deallocate:
 		return action.Effect(func(*sql.Context) error { return s.deallocateNamed(st.Name) }), nil
 	case *sqlparser.Show:
+		s.txn.KeepNextMode()
 		return s.show.MySQL(ctx, st, text, s.warningsBefore)
 	case *sqlparser.Set:
 		if text == odbcGreeting {

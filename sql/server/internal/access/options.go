@@ -62,6 +62,14 @@ func comes(scanner *lex.Scanner, words string) bool {
 	return found
 }
 
+var accountStatements = []string{"GRANT", "REVOKE", "CREATE USER", "ALTER USER", "DROP USER", "RENAME USER", "CREATE ROLE", "DROP ROLE"}
+
+// ChangesAccounts reports whether a statement is about users, roles or grants.
+func ChangesAccounts(text string) bool {
+	scanner := lex.Scanner{Text: text, RunComments: true}
+	return slices.ContainsFunc(accountStatements, func(phrase string) bool { return comes(&scanner, phrase) })
+}
+
 // CutOptions returns a CREATE USER or ALTER USER without its options, and those. For any other statement they are nil.
 func CutOptions(text string) (string, *Options) {
 	scanner := lex.Scanner{Text: text, RunComments: true}

@@ -84,7 +84,7 @@ func matchJSON(results []catalog.Column, start, time int64, values []column.Valu
 
 // lastInnerDeadline is column.Beginning if time alone will decide nothing in the patterns that a query reads.
 func (s *Subject) lastInnerDeadline(ctx *sql.Context, t *tenure, query *machine.Query) (int64, error) {
-	last := int64(column.Beginning)
+	last := column.Beginning
 	seen := map[*machine.Query]bool{nil: true}
 	for queue := []*machine.Query{query}; len(queue) > 0; queue = queue[1:] {
 		for _, input := range queue[0].Inputs {

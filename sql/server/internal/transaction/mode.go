@@ -41,6 +41,9 @@ func (t *Txn) PlanSet(set *sqlparser.Set) (_ action.Action, ours bool) {
 // HasNextMode reports whether such a SET TRANSACTION is in force.
 func (t *Txn) HasNextMode() bool { return t.nextMode != nil }
 
+// KeepNextMode keeps the running statement from being that next transaction.
+func (t *Txn) KeepNextMode() { t.running.isAside = true }
+
 // EndNextMode ends it, as COMMIT and ROLLBACK do.
 func (t *Txn) EndNextMode() { t.nextMode = nil }
 

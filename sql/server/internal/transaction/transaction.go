@@ -33,8 +33,16 @@ type Txn struct {
 	// nextMode is that of SET TRANSACTION, until the transaction that it is for has ended.
 	nextMode *accessMode
 	writes   Writes
-	// hasDefined tells that the running statement has changed definitions.
+	running  running
+}
+
+// running is what is known of the statement that is under way.
+type running struct {
 	hasDefined bool
+	// hasChangedAccounts tells of a write that is no part of the transaction.
+	hasChangedAccounts bool
+	// isAside tells of a SHOW, which begins no transaction.
+	isAside bool
 }
 
 // open is what ends with a transaction, besides its writes.
@@ -112,10 +120,10 @@ func (t *Txn) Rollback(ctx *sql.Context) {
 
 // Atomically runs a statement so that it leaves nothing if it fails, and commits it unless a transaction is open.
 func (t *Txn) Atomically(ctx *sql.Context, run func() error) error {
-	t.statementStart, t.hasDefined = t.Mark(), false
+	t.statementStart, t.running = t.Mark(), running{}
 	nextMode := t.nextMode
 	err := run()
-	if t.nextMode == nextMode && nextMode != nil && commitsEachStatement(ctx) {
+	if t.nextMode == nextMode && nextMode != nil && !t.running.isAside && commitsEachStatement(ctx) {
 		t.nextMode = nil // that statement was the next transaction, or ended it
 	}
 	switch {
@@ -157,7 +165,7 @@ func (t *Txn) Change(run func(*sql.Context) error) action.Action {
 
 // CommitBeforeChange is for a statement that cannot be rolled back, and is a write even if it changes no row.
 func (t *Txn) CommitBeforeChange(ctx *sql.Context) error {
-	t.hasDefined = true
+	t.running.hasDefined = true
 	return t.Commit(ctx)
 }
 
@@ -165,7 +173,7 @@ func (t *Txn) CommitBeforeChange(ctx *sql.Context) error {
 func (t *Txn) NothingToDo(cause error) action.Action {
 	return t.Change(func(ctx *sql.Context) error {
 		failure.Note(ctx, cause)
-		t.hasDefined = false
+		t.running.hasDefined = false
 		return nil
 	})
 }

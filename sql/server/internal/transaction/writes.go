@@ -1,6 +1,6 @@
 package transaction
 
-// Writes counts a session's statements that changed rows or definitions, by what has become of them.
+// Writes counts a session's statements that changed rows, definitions or accounts, by what has become of them.
 type Writes struct {
 	Stored, Pending, RolledBack uint64
 	// Unknown are those whose commit met a failing disk or the loss of the primary. They are there whole or not at all.
@@ -20,15 +20,19 @@ func (w *Writes) settle(fate *uint64, left uint64) {
 // Writes returns the counts so far.
 func (t *Txn) Writes() Writes { return t.writes }
 
+// NoteAccountChange tells that the running statement has changed users or grants.
+func (t *Txn) NoteAccountChange() { t.running.hasChangedAccounts = true }
+
 // Count is told how many rows the running statement has changed, once that has succeeded.
 func (t *Txn) Count(rows uint64) {
-	if rows == 0 && !t.hasDefined {
-		return
-	}
 	t.writes.Rows += rows
-	if t.Events.Empty() && t.Tables.Empty() { // it has committed by itself
+	switch {
+	case t.running.hasChangedAccounts:
 		t.writes.Stored++
-	} else {
+	case rows == 0 && !t.running.hasDefined:
+	case t.Events.Empty() && t.Tables.Empty(): // it has committed by itself
+		t.writes.Stored++
+	default:
 		t.writes.Pending++
 	}
 }
