@@ -102,7 +102,7 @@ function Section({ items, clock, onExplain }: { items: Item[]; clock: Cell; onEx
               )}
             </td>
             <td class="wrap wide">
-              <ValueList values={values} />
+              <ValueList values={values.filter(([, cell]) => cell !== shortTime(since))} />
             </td>
             <td>{shortTime(since)}</td>
             <td>
