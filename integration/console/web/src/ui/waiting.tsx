@@ -33,10 +33,12 @@ export function Progress({ work, label }: { work?: Work; label: string }) {
 /** All that there is to say of a load, but its value. */
 export function Trouble<T>({ loaded, label = "Loading" }: { loaded: Loaded<T>; label?: string }) {
   const hasStopped = loaded.isCancelled || (loaded.error && !loaded.willRetry);
+  // Over a value that stays, progress takes no room, so that nothing moves.
+  const room = loaded.value === undefined ? (loaded.error ? "" : "tall") : loaded.work ? "over" : "";
   return (
     <>
       <Notice>{loaded.error}</Notice>
-      <div class={loaded.value === undefined && !loaded.error ? "waiting tall" : "waiting"}>
+      <div class={`waiting ${room}`}>
         <Progress work={loaded.work} label={label} />
         {loaded.isCancelled && <span class="muted">Cancelled.</span>}
         {hasStopped && <Button onClick={loaded.reload}>Try again</Button>}
