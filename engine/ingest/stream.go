@@ -44,6 +44,14 @@ func (l *Log) Stream(id catalog.ID) StreamState {
 	return emptyStream
 }
 
+// Erasures adds up the StreamState.Erasures of some streams.
+func (l *Log) Erasures(streams []*catalog.Stream) (count uint64) {
+	for _, stream := range streams {
+		count += l.Stream(stream.ID).Erasures
+	}
+	return count
+}
+
 // find needs the turn.
 func (l *Log) find(definition *catalog.Stream) (*stream, error) {
 	if s := l.streams[definition.ID]; s != nil {

@@ -119,7 +119,7 @@ func (m *Manager) begin(c *ingest.Change, p *pattern, query *machine.Query, head
 		State: Building, Clock: p.clock.ID(), NextID: p.lastID + 1, Lookback: query.Lookback,
 		At:        progress{Position: lookBack(keepAfter, query), Settled: head.Seq},
 		KeepAfter: keepAfter, Origin: beginning, LateAfter: head.Seq, LateBase: head.Late, Tables: tables,
-		Took: new(head.Seq), Erasures: m.erasures(c.StreamsOf(p.definition)),
+		Took: new(head.Seq), Erasures: m.log.Erasures(c.StreamsOf(p.definition)),
 	}
 	if p.definition.FromNow {
 		p.record.Origin = keepAfter

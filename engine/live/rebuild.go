@@ -93,7 +93,7 @@ func (m *Manager) rebuild(ctx context.Context, p *pattern) error {
 	defer next.setRun(nil)
 	next.record.KeepAfter, next.record.Reached, next.record.NextID = p.record.Origin, nil, p.lastID+1
 	next.record.LateAfter, next.record.LateBase = head.Seq, head.Late
-	next.record.Took, next.record.Erasures = new(head.Seq), m.erasures(m.log.Catalog().StreamsOf(p.definition))
+	next.record.Took, next.record.Erasures = new(head.Seq), m.log.Erasures(m.log.Catalog().StreamsOf(p.definition))
 	next.record.Tables = m.latestUses(p.record.Tables)
 	next.record.At = progress{Position: lookBack(p.record.Origin, query), Settled: head.Seq}
 	if p.record.State == Failed {

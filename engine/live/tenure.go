@@ -42,13 +42,6 @@ func tenuresOf(pattern catalog.ID) storage.Range {
 	return storage.Range{Space: storage.Progress, Owner: uint64(pattern), From: tenureKey(pattern, 0).Name, To: tenureKey(pattern, -1).Name}
 }
 
-func (m *Manager) erasures(streams []*catalog.Stream) (count uint64) {
-	for _, stream := range streams {
-		count += m.log.Stream(stream.ID).Erasures
-	}
-	return count
-}
-
 // tenure returns the one that is under way, which has got to a point.
 func (m *Manager) tenure(s shown, through column.Position) (*Tenure, error) {
 	head := s.clock.Head()

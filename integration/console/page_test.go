@@ -46,7 +46,6 @@ type page struct {
 	t       *testing.T
 	tab     tab
 	browser browser
-	server  *servertest.Server
 	root    *servertest.Client
 	network *network
 }
@@ -54,7 +53,7 @@ type page struct {
 // openConsole starts a server, and logs in to it as root.
 func openConsole(t *testing.T, b browser) *page {
 	server := servertest.Start(t)
-	p := (&page{t: t, browser: b, server: server, root: server.Connect(), network: startNetwork(t, server.URL())}).anotherTab()
+	p := (&page{t: t, browser: b, root: server.Connect(), network: startNetwork(t, server.URL())}).anotherTab()
 	p.logIn("root", "")
 	return p
 }

@@ -1,6 +1,9 @@
 package calendar
 
-import "strconv"
+import (
+	"strconv"
+	"time"
+)
 
 func appendTwo(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
 
@@ -54,4 +57,9 @@ func NeededDigits(micros int64) int {
 		return 0
 	}
 	return MaxDigits
+}
+
+// Spell gives an instant for a message, without the zeros that end its fraction.
+func Spell(instant int64) string {
+	return time.UnixMicro(instant).UTC().Format("2006-01-02 15:04:05.999999")
 }

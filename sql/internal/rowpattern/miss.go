@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -79,7 +79,7 @@ func (r *miss) matched(p *partition, next int, gaveRow bool) {
 	case p.trace.story != nil && gaveRow && r.m.isEarly():
 		r.offer(noMatch, first, fmt.Sprintf("_seq %d began a match that was %s.", r.seq, machine.DecidedEarly), r.pathRows(p, p.path)...)
 	case p.trace.story != nil && gaveRow:
-		r.offer(isMatch, first, fmt.Sprintf("_seq %d began a match, decided at %s.", r.seq, spellTime(r.m.now)), r.pathRows(p, p.path)...)
+		r.offer(isMatch, first, fmt.Sprintf("_seq %d began a match, decided at %s.", r.seq, calendar.Spell(r.m.now)), r.pathRows(p, p.path)...)
 	case p.trace.story != nil:
 		text := fmt.Sprintf("_seq %d began a match that gave no row: %s.", r.seq, r.m.hidingText())
 		r.conclude(noMatch, first, r.pathRows(p, p.path), machine.MissRow{Step: "output", Outcome: "dropped", At: first, Explanation: text})
@@ -118,7 +118,7 @@ func (r *miss) stopRow(p *partition, s stop) machine.MissRow {
 		return machine.MissRow{Step: name, Outcome: "rejected", At: at, Explanation: text}
 	}
 	name, end := r.m.Code.Variables[variable], r.m.lastInstant(p)
-	text := fmt.Sprintf("It had no row to try as %s when its window (%s) ended, at %s.", name, r.m.withinText(), spellTime(end))
+	text := fmt.Sprintf("It had no row to try as %s when its window (%s) ended, at %s.", name, r.m.withinText(), calendar.Spell(end))
 	return machine.MissRow{Step: name, Outcome: "expired", At: column.StartOf(end), Explanation: text}
 }
 
@@ -156,10 +156,6 @@ func spellRows(p *partition, from, to int) string {
 	return "_seq " + strings.Join(seqs, ", ")
 }
 
-func spellTime(micros int64) string {
-	return time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999")
-}
-
 func (r *miss) answer() machine.Answer {
 	for _, p := range r.m.partitions.All() {
 		for row := p.start; row < p.end; row++ {
@@ -178,7 +174,7 @@ func (r *miss) open(p *partition, row int) {
 	name := m.awaited(p)
 	limit := "Without WITHIN it waits for ever."
 	if m.window > 0 {
-		limit = fmt.Sprintf("Its window ends at %s, and the clock is at %s.", spellTime(end), spellTime(m.clock))
+		limit = fmt.Sprintf("Its window ends at %s, and the clock is at %s.", calendar.Spell(end), calendar.Spell(m.clock))
 	}
 	text := fmt.Sprintf("It is waiting for its partition's next row, to try as %s. %s", name, limit)
 	var path []machine.MissRow

@@ -110,6 +110,9 @@ export function useMay(statements: Sql[]): (statement: Sql) => boolean {
   return ({ text }) => value?.has(text) ?? false;
 }
 
+/** useMay for one thing. */
+export const useIsAllowed = (statement: Sql): boolean => useMay([statement])(statement);
+
 /** Runs what the user asked for, and keeps its error. A read ends with its component. A write goes on, and its failure is announced. */
 export function useAction(kind: "read" | "write" = "write") {
   const scope = useRoute();

@@ -10,6 +10,7 @@ import (
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/sql/connector"
+	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
 )
 
@@ -36,7 +37,7 @@ func WaitOf(ctx *sql.Context, scope *lookup.Scope, status live.Status) Wait {
 		return Wait{For: fmt.Sprintf("a later event, or MAX DELAY to pass: LATENESS keeps it %s behind the newest", spellDuration(wait.Lateness))}
 	case wait.Lateness > 0:
 		return Wait{For: fmt.Sprintf("a later event, or ADVANCE STREAM: LATENESS keeps it %s behind the newest, which is at %s",
-			spellDuration(wait.Lateness), spellTime(wait.Newest))}
+			spellDuration(wait.Lateness), calendar.Spell(wait.Newest))}
 	case status.HasDeadline && !wait.FollowsWall:
 		return Wait{For: "a later event, or ADVANCE STREAM: it follows the wall clock only if every stream has a MAX DELAY"}
 	}

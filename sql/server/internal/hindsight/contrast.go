@@ -10,6 +10,7 @@ import (
 	"github.com/sequentdb/sequent/engine/backtest"
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -44,11 +45,11 @@ func (q *inquest) contrast(ctx *sql.Context) error {
 	}
 	switch {
 	case h.verdict() == matched && q.verdict() == matched:
-		q.sayOfBacktest(matched, fmt.Sprintf("In a backtest it begins another match, decided at %s.", spellTime(h.kept.started.time)))
+		q.sayOfBacktest(matched, fmt.Sprintf("In a backtest it begins another match, decided at %s.", calendar.Spell(h.kept.started.time)))
 	case h.verdict() == matched:
-		q.sayOfBacktest(matched, fmt.Sprintf("In a backtest it begins a match, decided at %s.%s", spellTime(h.kept.started.time), q.remedy(h.kept.started)))
+		q.sayOfBacktest(matched, fmt.Sprintf("In a backtest it begins a match, decided at %s.%s", calendar.Spell(h.kept.started.time), q.remedy(h.kept.started)))
 	case joins:
-		q.sayOfBacktest(h.verdict(), fmt.Sprintf("In a backtest it is part of a match, decided at %s.%s", spellTime(h.kept.joined.time), q.remedy(h.kept.joined)))
+		q.sayOfBacktest(h.verdict(), fmt.Sprintf("In a backtest it is part of a match, decided at %s.%s", calendar.Spell(h.kept.joined.time), q.remedy(h.kept.joined)))
 	case q.verdict() == matched:
 		q.sayOfBacktest(h.verdict(), fmt.Sprintf("A backtest has no such match: %s %s", h.story[0].Explanation, q.rebuild("remove the row")))
 	default:

@@ -25,11 +25,11 @@ func (s *Subject) eventsOf(ctx *sql.Context, t *tenure, row *sighting) (steps []
 	for _, e := range row.events {
 		steps = append(steps, Step{Variable: e.Variable, Kind: Erased, Input: catalog.Object{Name: e.Stream}, Seq: e.Seq, From: column.Never, To: column.Never})
 	}
-	streams := catalog.All[*catalog.Stream](s.scope.Catalog())
+	var streams []*catalog.Stream
 	if t == nil {
+		streams = catalog.All[*catalog.Stream](s.scope.Catalog())
 		failure.Advise(ctx, "Version %d made this row and cannot be run again, so only its events in streams are shown.", row.version)
 	} else {
-		streams = nil
 		for _, input := range t.plan.Inputs {
 			if input.Stream != nil {
 				streams = append(streams, catalog.Get[*catalog.Stream](t.definitions, input.Object.ID))
@@ -91,14 +91,16 @@ func (s *Subject) runFor(ctx *sql.Context, t *tenure, row *sighting, named []Ste
 		if inner == nil {
 			continue
 		}
-		shown := len(catalog.Get[*catalog.Pattern](t.definitions, steps[i].Input.ID).Columns) // its key follows
-		values := matchJSON(t.plan.Inputs[m.Input].Inner.Columns[:shown], inner.Start, inner.Time, inner.Values)
-		steps[i].Kind, steps[i].From, steps[i].To, steps[i].Values = Event, inner.Time, inner.Time, values
+		steps[i].From, steps[i].To = inner.Time, inner.Time
 		if erased.text != "" {
 			if err := s.vouchFor(ctx, &steps[i], inner); err != nil {
 				return nil, err
 			}
+			continue
 		}
+		shown := len(catalog.Get[*catalog.Pattern](t.definitions, steps[i].Input.ID).Columns) // its key follows
+		steps[i].Kind = Event
+		steps[i].Values = matchJSON(t.plan.Inputs[m.Input].Inner.Columns[:shown], inner.Start, inner.Time, inner.Values)
 	}
 	return steps, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -87,8 +88,6 @@ func sightingOf(row *live.Row) *sighting {
 
 // hearing is what one run says of the event.
 type hearing struct {
-	// tenure is nil for a backtest.
-	tenure *tenure
 	story
 	// kept are about the matches for the table, and early about those from before the tenure began.
 	kept, early sightings
@@ -96,7 +95,7 @@ type hearing struct {
 
 // hear runs a loaded tenure, or with none a backtest.
 func (s *Subject) hear(ctx *sql.Context, t *tenure, seq uint64) (*hearing, error) {
-	h := &hearing{tenure: t, kept: sightings{seq: seq}, early: sightings{seq: seq}}
+	h := &hearing{kept: sightings{seq: seq}, early: sightings{seq: seq}}
 	answer, err := s.ask(ctx, t, machine.Question{Topic: machine.Miss, Event: column.Position{Seq: seq}}, func(m *machine.Match, decided column.Position) {
 		if t == nil || t.After.Before(decided) {
 			h.kept.addMatch(m, decided)
@@ -148,9 +147,9 @@ func (s *story) join(f sightings) {
 	if at := slices.IndexFunc(in.events, func(e live.Named) bool { return e.Seq == f.seq }); in.events[at].Variable != "" {
 		role = in.events[at].Variable + " in"
 	}
-	text := fmt.Sprintf("_seq %d is %s %s, which _seq %d began and which was decided at %s", f.seq, role, in.name(), in.opener, spellTime(in.time))
+	text := fmt.Sprintf("_seq %d is %s %s, which _seq %d began and which was decided at %s", f.seq, role, in.name(), in.opener, calendar.Spell(in.time))
 	if in.opener == machine.NoOpener {
-		text = fmt.Sprintf("_seq %d is the latest event of %s, which repeats or resolves its key's episode at %s", f.seq, in.name(), spellTime(in.time))
+		text = fmt.Sprintf("_seq %d is the latest event of %s, which repeats or resolves its key's episode at %s", f.seq, in.name(), calendar.Spell(in.time))
 	}
 	if f.others > 0 {
 		text += fmt.Sprintf(", and it is in %d more", f.others)

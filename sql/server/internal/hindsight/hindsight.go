@@ -187,10 +187,6 @@ func (s *Subject) eachRowOf(ctx *sql.Context, pattern *catalog.Pattern, selected
 	}
 }
 
-func spellTime(micros int64) string {
-	return time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999")
-}
-
 // spellDuration gives seconds in full, and of a longer time its two greatest units.
 func spellDuration(micros int64) string {
 	units := []struct {

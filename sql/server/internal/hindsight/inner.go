@@ -55,9 +55,8 @@ func (s *Subject) tellOfInner(ctx *sql.Context, t *tenure, seq uint64, told stor
 }
 
 // vouchFor is for the steps that a run has found after events were erased, when it may have other inner matches than the pattern had.
-// Each keeps its values only if the inner pattern's table has no other row in its place, and then takes them from there.
+// Each stays Erased unless the inner pattern's table has just one row in its place, and then takes its values from there.
 func (s *Subject) vouchFor(ctx *sql.Context, step *Step, found *machine.Match) error {
-	step.Kind, step.Values = Erased, ""
 	inner := catalog.Get[*catalog.Pattern](s.scope.Catalog(), step.Input.ID)
 	if inner == nil {
 		return nil

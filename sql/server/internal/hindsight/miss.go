@@ -13,6 +13,7 @@ import (
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/engine/live"
 	"github.com/sequentdb/sequent/engine/machine"
+	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/storage/column"
 )
 
@@ -125,7 +126,7 @@ func (q *inquest) ofErasedEvent(ctx *sql.Context, errMissing error) ([]machine.M
 func (q *inquest) storyOfRow() story {
 	const mostListed = 100
 	row := q.table.started
-	told := newStory(matched, q.Position, fmt.Sprintf("_seq %d began %s, decided at %s.", q.Seq, row.name(), spellTime(row.time)))
+	told := newStory(matched, q.Position, fmt.Sprintf("_seq %d began %s, decided at %s.", q.Seq, row.name(), calendar.Spell(row.time)))
 	for _, e := range row.events[:min(len(row.events), mostListed)] {
 		at := column.Position{Time: column.Never, Seq: e.Seq}
 		told = append(told, machine.MissRow{Step: e.Variable, Outcome: "bound", At: at, Explanation: fmt.Sprintf("%s is _seq %d.", e.Variable, e.Seq)})
@@ -218,7 +219,7 @@ func (q *inquest) missUnder(ctx *sql.Context, t *tenure) (told story, err error)
 	switch {
 	case h.kept.started != nil:
 		h.story[0].Outcome = noMatch
-		h.story[0].Explanation = fmt.Sprintf("The stored events give a match from _seq %d, decided at %s, but the table has no such row.", q.Seq, spellTime(h.kept.started.time))
+		h.story[0].Explanation = fmt.Sprintf("The stored events give a match from _seq %d, decided at %s, but the table has no such row.", q.Seq, calendar.Spell(h.kept.started.time))
 		if q.history.HasExpiredRows {
 			h.note(notef("expired", "The pattern's RETENTION has dropped old rows."))
 		}
@@ -226,7 +227,7 @@ func (q *inquest) missUnder(ctx *sql.Context, t *tenure) (told story, err error)
 		h.note(q.heldUp(ctx))
 	case h.verdict() != stillOpen && h.early.started != nil:
 		h.story[0].Outcome = noMatch
-		h.story[0].Explanation = fmt.Sprintf("_seq %d would have begun a match, decided at %s.", q.Seq, spellTime(h.early.started.time))
+		h.story[0].Explanation = fmt.Sprintf("_seq %d would have begun a match, decided at %s.", q.Seq, calendar.Spell(h.early.started.time))
 		h.note(q.began(t))
 	case h.verdict() != stillOpen && !t.After.Before(q.Position) && t == q.tenures[0]:
 		h.note(q.began(t))
@@ -249,6 +250,6 @@ func (t *tenure) late(at column.Position) machine.MissRow {
 	if by == 0 {
 		return machine.MissRow{}
 	}
-	text := fmt.Sprintf("_seq %d came %s late, when the pattern's clock was at %s, and was left out.", at.Seq, spellDuration(by), spellTime(at.Time+by))
+	text := fmt.Sprintf("_seq %d came %s late, when the pattern's clock was at %s, and was left out.", at.Seq, spellDuration(by), calendar.Spell(at.Time+by))
 	return machine.MissRow{Step: patternStep, Outcome: "late", At: at, Explanation: text}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/sequentdb/sequent/catalog"
 	"github.com/sequentdb/sequent/engine/ingest"
 	"github.com/sequentdb/sequent/engine/live"
+	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
 	"github.com/sequentdb/sequent/sql/syntax"
 	"github.com/sequentdb/sequent/storage/column"
@@ -29,7 +30,7 @@ func (s *Subject) alter(action string) string {
 func (s *Subject) held(ctx *sql.Context) note {
 	h, at := s.history, "before its first event"
 	if through := s.current().Through.Time; through > column.Beginning {
-		at = "at " + spellTime(through)
+		at = "at " + calendar.Spell(through)
 	}
 	switch {
 	case h.State == live.Paused:
@@ -51,22 +52,19 @@ func (s *Subject) began(t *tenure) note {
 	case t.After.Time == column.Beginning:
 		return note{}
 	case t == s.tenures[0] && t.After == s.history.Origin:
-		return notef("before", "The pattern began FROM NOW at %s, and keeps only the matches decided after that.", spellTime(t.After.Time))
+		return notef("before", "The pattern began FROM NOW at %s, and keeps only the matches decided after that.", calendar.Spell(t.After.Time))
 	}
-	return notef("replaced", "Version %d took over at %s, and keeps only the matches decided after that.", t.Definition.Version, spellTime(t.After.Time))
+	return notef("replaced", "Version %d took over at %s, and keeps only the matches decided after that.", t.Definition.Version, calendar.Spell(t.After.Time))
 }
 
 // erased is about the events from a time on that a loaded tenure may have had, and that are no longer stored.
 func (s *Subject) erased(t *tenure, from int64) note {
-	var erasures uint64
-	for _, stream := range t.definitions.StreamsOf(t.Definition) {
-		erasures += s.scope.Engine.Log.Stream(stream.ID).Erasures
-	}
+	erasures := s.scope.Engine.Log.Erasures(t.definitions.StreamsOf(t.Definition))
 	switch horizon := s.history.Horizon; {
 	case erasures > t.Erasures:
 		return notef("erased", "Events have been erased since the pattern began, and it may have had some that this answer lacks.")
 	case horizon > max(from, column.Beginning):
-		return notef("erased", "RETENTION has dropped events up to %s, and the pattern may have had some that this answer lacks.", spellTime(horizon-1))
+		return notef("erased", "RETENTION has dropped events up to %s, and the pattern may have had some that this answer lacks.", calendar.Spell(horizon-1))
 	}
 	return note{}
 }
@@ -120,7 +118,7 @@ func (s *Subject) notesOn(ctx *sql.Context, t *tenure, from, to int64) (notes []
 
 func (s *Subject) replaced(t *tenure) note {
 	return notef("replaced", "This is about version %d, which was in force until %s; the pattern now has version %d.",
-		t.Definition.Version, spellTime(t.Through.Time), s.history.Pattern.Version)
+		t.Definition.Version, calendar.Spell(t.Through.Time), s.history.Pattern.Version)
 }
 
 // advise gives notesOn as warnings. A query has no tenure, and none.

@@ -4,13 +4,13 @@ package transaction
 
 import (
 	"errors"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	gmsplan "github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/vitess/go/mysql"
 
 	"github.com/sequentdb/sequent/engine/ingest"
+	"github.com/sequentdb/sequent/sql/internal/calendar"
 	"github.com/sequentdb/sequent/sql/server/internal/action"
 	"github.com/sequentdb/sequent/sql/server/internal/failure"
 	"github.com/sequentdb/sequent/sql/server/internal/lookup"
@@ -209,11 +209,7 @@ func (t *Txn) warnOfLateRows(ctx *sql.Context, late []ingest.Lateness) {
 			}
 			failure.Advise(ctx, "%s of stream `%s` came too late for pattern `%s`, whose clock was at %s; late rows are stored, and "+
 				"ALTER PATTERN %[3]s REBUILD takes them in; to wait for them, raise the stream's LATENESS",
-				failure.Counted(rows.Events, "row"), rows.Stream.Name, pattern.Name, formatTime(rows.Time))
+				failure.Counted(rows.Events, "row"), rows.Stream.Name, pattern.Name, calendar.Spell(rows.Time))
 		}
 	}
-}
-
-func formatTime(micros int64) string {
-	return time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999")
 }

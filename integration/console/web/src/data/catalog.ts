@@ -1,5 +1,5 @@
 import type { Client, Query } from "./api";
-import type { Cell } from "./reply";
+import type { Cell, Column } from "./reply";
 import { list, name, type Sql, sql } from "./sql";
 
 export type Pattern = Record<"name" | "state" | "matches" | "late_events" | "lag_events" | "version" | "last_match_id", string> &
@@ -84,3 +84,7 @@ export const pathText = ([database, name]: Path, current: string) => (sameName(d
 
 /** Any other wait of a clock is in the ordinary course of things. */
 export const waitsForSource = (pattern: Pattern) => /^(a )?source\b/.test(pattern.waiting_for ?? "");
+
+/** The columns of whatever can follow FROM. */
+export const columnsOf = async (client: Client, source: Sql): Promise<Column[]> =>
+  (await client.table(sql`SELECT * FROM ${source} LIMIT 0`)).columns;

@@ -107,3 +107,6 @@ export async function truthOf(client: Client, { target, seq, moment, span, versi
   }
   return { from, to, parts, truncated: table.truncated, warnings: table.warnings };
 }
+
+/** Whether a column of a pattern's table is one of its query's results. Every pattern has the others. */
+export const isResult = (column: string) => !/^match_(id|start|time|version|events)$/.test(column);

@@ -6,7 +6,7 @@ import { count, toSecond } from "../data/format";
 import type { Cell } from "../data/reply";
 import { to } from "../data/rights";
 import { name, type Sql, sql } from "../data/sql";
-import { useLoad, useMay } from "../hooks";
+import { useIsAllowed, useLoad } from "../hooks";
 import { link, useRoute } from "../route";
 import { Badge, Button, Card, Empty, Heading } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
@@ -75,7 +75,7 @@ const Row = ({ kind, connector, mayManage, onInspect, children }: RowProps) => (
 export function Connectors() {
   const { database } = useRoute();
   const [inspected, setInspected] = useState<string>();
-  const mayManage = useMay([to.connect])(to.connect);
+  const mayManage = useIsAllowed(to.connect);
   const connectors = useLoad(
     async (client) => ({
       sources: await client.records<Source>(sql`SHOW SOURCES`),

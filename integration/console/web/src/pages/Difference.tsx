@@ -1,5 +1,5 @@
 import type { Client, Query } from "../data/api";
-import { sameName } from "../data/catalog";
+import { columnsOf, sameName } from "../data/catalog";
 import { count, counted } from "../data/format";
 import type { Table } from "../data/reply";
 import { list, name, type Sql, sql } from "../data/sql";
@@ -14,8 +14,8 @@ type Side = { change: "gained" | "lost"; total: number; table: Table };
 
 /** Compares the backtests of a pattern and of a query, by the columns that both have. */
 async function differenceOf(client: Client, pattern: Sql, query: Query): Promise<Side[]> {
-  const columnsOf = async (target: string) => (await client.table(sql`SELECT * FROM backtest(${target}) b LIMIT 0`)).columns;
-  const [before, after] = [await columnsOf(pattern.text), await columnsOf(query.text)];
+  const columnsFor = (target: string) => columnsOf(client, sql`backtest(${target}) b`);
+  const [before, after] = [await columnsFor(pattern.text), await columnsFor(query.text)];
   const shared = list(
     before.filter((column) => after.some((other) => sameName(column.name, other.name))).map((column) => name(column.name)),
   );

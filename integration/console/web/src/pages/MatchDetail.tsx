@@ -1,6 +1,6 @@
 import type { Client, Query } from "../data/api";
 import { count, durationText, longestDuration, parseTime, shortTime, timeText } from "../data/format";
-import { type Match, type Step, storyOf, truthOf } from "../data/match";
+import { isResult, type Match, type Step, storyOf, truthOf } from "../data/match";
 import type { Cell } from "../data/reply";
 import { name } from "../data/sql";
 import { useLoad } from "../hooks";
@@ -25,7 +25,7 @@ const spanOf = (match: Match) => [parseTime(match.match_start!), parseTime(match
 
 export function MatchDetail({ match, pattern, version, query, mayExplain, onNewer, onOlder, onClose }: Props) {
   const [start, end] = spanOf(match);
-  const results = Object.entries(match).filter(([column]) => !/^match_(id|start|time|version|events)$/.test(column));
+  const results = Object.entries(match).filter(([column]) => isResult(column));
   return (
     <Dialog title={`Match ${match.match_id}`} wide onClose={onClose}>
       <div class="stack">

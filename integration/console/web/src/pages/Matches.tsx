@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Client, Query } from "../data/api";
-import type { Pattern } from "../data/catalog";
-import type { Match } from "../data/match";
+import { columnsOf, type Pattern } from "../data/catalog";
+import { isResult, type Match } from "../data/match";
 import { type Column, recordOf, type Table } from "../data/reply";
 import { name, sql } from "../data/sql";
 import { useLoad } from "../hooks";
@@ -27,14 +27,14 @@ const nextMatch = (client: Client, pattern: string, after: bigint) =>
 
 export function Matches(props: Props) {
   const { pattern } = props;
-  const empty = useLoad((client) => client.table(sql`SELECT * FROM ${name(pattern.name)} LIMIT 0`), [pattern.version], {
+  const shape = useLoad((client) => columnsOf(client, name(pattern.name)), [pattern.version], {
     keep: true,
   });
-  return <Await loaded={empty}>{({ columns }) => <MatchList {...props} columns={columns} />}</Await>;
+  return <Await loaded={shape}>{(columns) => <MatchList {...props} columns={columns} />}</Await>;
 }
 
 function MatchList({ pattern, query, mayExplain, columns }: Props & { columns: Column[] }) {
-  const results = columns.filter((column) => !/^match_(id|start|time|version|events)$/.test(column.name));
+  const results = columns.filter((column) => isResult(column.name));
   const ways = [upToNumber("match_id"), upToTime("match_time"), ...results.map(equalTo), condition("match_version = 1")];
   const { form, filter, mistake } = useFinder("matches/" + pattern.name, ways);
   const [open, setOpen] = useState<Match>();

@@ -20,6 +20,7 @@ import { useLoad, useMay } from "../hooks";
 import { link, useRoute } from "../route";
 import { Badge, Button, Card, Empty, Figures, Heading, Notice, Tabs } from "../ui/basics";
 import { MatchChart } from "../ui/charts";
+import { DetailPage } from "../ui/DetailPage";
 import { Code } from "../ui/Editor";
 import { Grid } from "../ui/Grid";
 import { Await } from "../ui/waiting";
@@ -52,16 +53,9 @@ export function PatternPage() {
   const route = useRoute();
   const found = useLoad<Found>((client, before) => find(client, route.name, before), [], { every: 1500 });
   return (
-    <>
-      <a class="back" href={link(route.database, "patterns")}>
-        Patterns
-      </a>
-      <Await loaded={found}>
-        {({ pattern, query }) =>
-          pattern ? <Overview pattern={pattern} query={query} /> : <Empty title={`There is no pattern ${route.name}`} />
-        }
-      </Await>
-    </>
+    <DetailPage kind="pattern" loaded={found}>
+      {({ pattern, query }) => pattern && <Overview pattern={pattern} query={query} />}
+    </DetailPage>
   );
 }
 

@@ -5,7 +5,7 @@ import { example } from "../data/example";
 import { count, counted, durationText, toSecond } from "../data/format";
 import { type Recent, recentMatches } from "../data/histogram";
 import { to } from "../data/rights";
-import { useAction, useKept, useLoad, useMay } from "../hooks";
+import { useAction, useIsAllowed, useKept, useLoad, useMay } from "../hooks";
 import { link, useRoute } from "../route";
 import { Badge, Button, Card, Empty, Heading, Notice } from "../ui/basics";
 import { Sparkline } from "../ui/charts";
@@ -27,7 +27,7 @@ export function Patterns() {
   const { database } = useRoute();
   const patterns = useLoad(listPatterns, [], { every: 1500 });
   const [filter, setFilter] = useKept("find/patterns", "");
-  const mayCreate = useMay([to.create])(to.create);
+  const mayCreate = useIsAllowed(to.create);
   return (
     <>
       <Heading title="Patterns" about="Queries that run for good, and keep what they match.">

@@ -3,7 +3,7 @@ import type { Client, Query } from "../data/api";
 import { type Pattern, streamsUnder } from "../data/catalog";
 import { count, durationText, parseTime, shortTime } from "../data/format";
 import { eventsBySeq, type Values } from "../data/match";
-import { type Cell, recordsOf } from "../data/reply";
+import type { Cell } from "../data/reply";
 import { name, sql } from "../data/sql";
 import { useLoad } from "../hooks";
 import { Badge, Empty } from "../ui/basics";
@@ -20,13 +20,12 @@ type Row = Record<"state" | "since" | "_seq" | "detail" | "total", string> & { d
 type Item = Row & { values: Values };
 
 async function pendingOf(client: Client, pattern: string, query: Query): Promise<Item[]> {
-  const table = await client.table(sql`
+  const rows = await client.records<Row>(sql`
     SELECT * FROM (
       SELECT p.*, COUNT(*) OVER (PARTITION BY state) AS total,
         ROW_NUMBER() OVER (PARTITION BY state ORDER BY deadline IS NULL, deadline, since DESC, _seq) AS place
       FROM pending(${name(pattern).text}) p) ranked
     WHERE place <= ${shownOfEach} ORDER BY state = 'open', state, place`);
-  const rows = recordsOf<Row>(table);
   const seqs = rows.map((row) => BigInt(row._seq));
   const events = await eventsBySeq(client, rows.length > 0 ? await streamsUnder(client, query) : [], seqs);
   return rows.map((row) => ({ ...row, values: events.get(row._seq) ?? [] }) as Item);

@@ -6,7 +6,8 @@ import { to } from "../data/rights";
 import { name, readableName, sql } from "../data/sql";
 import { useLoad, useMay } from "../hooks";
 import { link, useRoute } from "../route";
-import { Button, Card, Empty, Figures, Heading } from "../ui/basics";
+import { Button, Card, Figures, Heading } from "../ui/basics";
+import { DetailPage } from "../ui/DetailPage";
 import { FormDialog } from "../ui/Dialog";
 import { Code } from "../ui/Editor";
 import { condition, useFinder } from "../ui/Finder";
@@ -19,17 +20,12 @@ export function StreamPage() {
   const route = useRoute();
   const streams = useStreams();
   return (
-    <>
-      <a class="back" href={link(route.database, "streams")}>
-        Streams
-      </a>
-      <Await loaded={streams}>
-        {(all) => {
-          const stream = all.find((stream) => sameName(stream.name, route.name));
-          return stream ? <Overview stream={stream} /> : <Empty title={`There is no stream ${route.name}`} />;
-        }}
-      </Await>
-    </>
+    <DetailPage kind="stream" loaded={streams}>
+      {(all) => {
+        const stream = all.find((stream) => sameName(stream.name, route.name));
+        return stream && <Overview stream={stream} />;
+      }}
+    </DetailPage>
   );
 }
 

@@ -3,7 +3,7 @@ import { listStreams, type Stream } from "../data/catalog";
 import { openInWorkbench } from "../data/drafts";
 import { count, toSecond } from "../data/format";
 import { to } from "../data/rights";
-import { useLoad, useMay } from "../hooks";
+import { useIsAllowed, useLoad } from "../hooks";
 import { link, useRoute } from "../route";
 import { Button, Card, Heading } from "../ui/basics";
 import { Sparkline } from "../ui/charts";
@@ -43,7 +43,7 @@ export function Streams() {
   const { database } = useRoute();
   const streams = useStreams();
   const [page, pager] = usePages(streams.value ?? [], 50);
-  const mayCreate = useMay([to.create])(to.create);
+  const mayCreate = useIsAllowed(to.create);
   return (
     <>
       <Heading title="Streams" about="Append-only tables of events.">

@@ -1,14 +1,15 @@
 import { useState } from "preact/hooks";
 import type { Client } from "../data/api";
-import { definitionOf, listLinks, listPatterns, listStreams, type Neighbour, sameName } from "../data/catalog";
+import { columnsOf, definitionOf, listLinks, listPatterns, listStreams, type Neighbour, sameName } from "../data/catalog";
 import { openInWorkbench } from "../data/drafts";
 import { count } from "../data/format";
 import type { Column } from "../data/reply";
 import { to } from "../data/rights";
 import { name, readableName, sql } from "../data/sql";
-import { useLoad, useMay } from "../hooks";
+import { useIsAllowed, useLoad } from "../hooks";
 import { link, useRoute } from "../route";
 import { Button, Card, Empty, Heading } from "../ui/basics";
+import { DetailPage } from "../ui/DetailPage";
 import { Code } from "../ui/Editor";
 import { condition, containing, equalTo, useFinder } from "../ui/Finder";
 import { Grid, Listing } from "../ui/Grid";
@@ -43,7 +44,7 @@ export function Tables() {
   const { database } = useRoute();
   const tables = useTables();
   const [page, pager] = usePages(tables.value ?? [], pageSize);
-  const mayCreate = useMay([to.create])(to.create);
+  const mayCreate = useIsAllowed(to.create);
   return (
     <>
       <Heading title="Tables" about="Lists and thresholds that rules read.">
@@ -85,24 +86,19 @@ export function TablePage() {
   const route = useRoute();
   const tables = useTables();
   return (
-    <>
-      <a class="back" href={link(route.database, "tables")}>
-        Tables
-      </a>
-      <Await loaded={tables}>
-        {(all) => {
-          const table = all.find((table) => sameName(table.name, route.name));
-          return table ? <Overview table={table} /> : <Empty title={`There is no table ${route.name}`} />;
-        }}
-      </Await>
-    </>
+    <DetailPage kind="table" loaded={tables}>
+      {(all) => {
+        const table = all.find((table) => sameName(table.name, route.name));
+        return table && <Overview table={table} />;
+      }}
+    </DetailPage>
   );
 }
 
 function Overview({ table }: { table: ReferenceTable }) {
   const { database } = useRoute();
   const definition = useLoad((client) => definitionOf(client, sql`TABLE`, name(table.name)), [], { every: 5000 });
-  const mayRead = useMay([to.read(table.name)])(to.read(table.name));
+  const mayRead = useIsAllowed(to.read(table.name));
   return (
     <>
       <Heading title={table.name}>
@@ -124,10 +120,10 @@ function Overview({ table }: { table: ReferenceTable }) {
 }
 
 function Contents({ table, definition }: { table: string; definition?: string }) {
-  const empty = useLoad((client) => client.table(sql`SELECT * FROM ${name(table)} LIMIT 0`), [definition], { keep: true });
+  const shape = useLoad((client) => columnsOf(client, name(table)), [definition], { keep: true });
   return (
     <Card title="Rows" tools={<span class="muted summary">As they are now. Earlier events may have read other rows.</span>}>
-      <Await loaded={empty}>{({ columns }) => <Rows table={table} columns={columns} />}</Await>
+      <Await loaded={shape}>{(columns) => <Rows table={table} columns={columns} />}</Await>
     </Card>
   );
 }

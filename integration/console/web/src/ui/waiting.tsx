@@ -31,7 +31,7 @@ export function Progress({ work, label }: { work?: Work; label: string }) {
 }
 
 /** All that there is to say of a load, but its value. */
-export function Trouble<T>({ loaded, label = "Loading" }: { loaded: Loaded<T>; label?: string }) {
+function Trouble<T>({ loaded, label = "Loading" }: { loaded: Loaded<T>; label?: string }) {
   const hasStopped = loaded.isCancelled || (loaded.error && !loaded.willRetry);
   // Over a value that stays, progress takes no room, so that nothing moves.
   const room = loaded.value === undefined ? (loaded.error ? "" : "tall") : loaded.work ? "over" : "";
